@@ -1,0 +1,2 @@
+class RegpathError(ValueError):
+    """Bad input or usage. The message names the cause and the remedy."""

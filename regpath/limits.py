@@ -1,0 +1,37 @@
+"""Refuses a job that cannot fit, before anything is allocated for it."""
+
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from regpath.errors import RegpathError
+
+MAX_ALPHAS = 5_000_000
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+@cache
+def memory_bytes() -> int:
+    """The machine's memory, or the container's share of it."""
+    total = int(psutil.virtual_memory().total)
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(total, int(limit)) if limit.isdigit() else total
+
+
+def require_memory(numbers: float, what: str, remedy: str) -> None:
+    """`numbers` counts the 8-byte values held at once, working copies included."""
+    needed, allowed = 8 * numbers, 0.75 * memory_bytes()
+    if needed > allowed:
+        raise RegpathError(
+            f"{what} would need about {needed / 1e9:,.1f} GB, and the limit is three quarters of "
+            f"this machine's memory ({allowed / 1e9:,.1f} GB). {remedy}"
+        )
+
+
+def require_alpha_count(alphas: float) -> None:
+    if alphas > MAX_ALPHAS:
+        raise RegpathError(
+            f"The grid would have {alphas:,.0f} alphas, and the limit is {MAX_ALPHAS:,}. "
+            "Use a larger step or fewer alphas."
+        )

@@ -1,0 +1,64 @@
+"""Users' names: cleaning, matching, de-duplicating and quoting them in messages."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from regpath.errors import RegpathError
+
+
+def clean(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b").strip()
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """' Did you mean …?' for the nearest known name, or nothing."""
+    by_lower = {other.casefold(): other for other in known}
+    near = difflib.get_close_matches(name.casefold(), by_lower, n=1)
+    return f" Did you mean '{by_lower[near[0]]}'?" if near else ""
+
+
+def listing(names: Iterable[str], most: int = 6) -> str:
+    quoted = [f"'{name}'" for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+class Matcher:
+    """Finds a name exactly, else ignoring case, else fails with the nearest."""
+
+    def __init__(self, known: Sequence[str], kind: str = "column") -> None:
+        self.known, self.kind = known, kind
+        self.positions = {name: position for position, name in enumerate(known)}
+
+    def find(self, name: str) -> int | None:
+        name = clean(name)
+        if name in self.positions:
+            return self.positions[name]
+        folded = name.casefold()
+        alike = [i for i, other in enumerate(self.known) if other.casefold() == folded]
+        return alike[0] if len(alike) == 1 else None
+
+    def position(self, name: str, option: str) -> int:
+        found = self.find(name)
+        if found is None:
+            hint = suggestion(name, self.known) or f" Choose from {listing(self.known, 10)}."
+            raise RegpathError(f"{option}: there is no {self.kind} '{name}'.{hint}")
+        return found
+
+
+def made_unique(names: Sequence[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Gives a repeated or reserved name the first suffix `_2`, `_3`, … that is free."""
+    seen, originals, unique = set(reserved), set(names), []
+    for name in names:
+        candidate, suffix = name, 1
+        while candidate in seen or (suffix > 1 and candidate in originals):
+            suffix += 1
+            candidate = f"{name}_{suffix}"
+        seen.add(candidate)
+        unique.append(candidate)
+    return unique

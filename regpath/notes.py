@@ -1,0 +1,33 @@
+"""What a study tells its caller besides numbers: notices, warnings and progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+Progress = Callable[[str, float], None]
+"""Called with a task's label and the share of it that is done."""
+
+
+def silent(label: str, done: float) -> None:
+    """The progress callback of a caller who is not watching."""
+
+
+@dataclass(frozen=True)
+class Note:
+    code: str
+    message: str
+
+
+@dataclass
+class Notes:
+    """A notice says what was done; a warning, that the result may mislead."""
+
+    notices: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
+
+    def notice(self, code: str, message: str) -> None:
+        if (note := Note(code, message)) not in self.notices:
+            self.notices.append(note)
+
+    def warn(self, code: str, message: str) -> None:
+        if (note := Note(code, message)) not in self.warnings:
+            self.warnings.append(note)

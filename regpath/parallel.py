@@ -1,0 +1,83 @@
+"""Threads: ours for independent pieces of work, and BLAS's own."""
+
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import psutil
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def worker_count(jobs: int | None) -> int:
+    """`--jobs` as a number: unset or -1 means the cores this process may use, up to 8."""
+    if jobs is not None and jobs > 0:
+        return jobs
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    return (cores or 1) if jobs == -1 else min(cores or 1, 8)
+
+
+def ordered_map(
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> Iterator[Outcome]:
+    """`map` on threads, reading only a little ahead so that memory stays flat."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    alone = workers == 1 or len(first) < 2
+    items = chain(iter(first), items)
+    del first
+    if alone:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _blas(scipy_loaded: bool) -> Any:
+    # SciPy brings a second BLAS, which a controller made earlier does not know.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_lock = threading.Lock()
+_limits: dict[bool, Any] = {}
+_depth = 0
+
+
+@contextmanager
+def single_blas_thread() -> Iterator[None]:
+    """Small factorisations run faster on one thread, and give the same bits at any `--jobs`.
+
+    The setting is global to the process, so it is restored only when the last user leaves.
+    """
+    global _depth
+    with _lock:
+        _depth += 1
+        if (scipy_loaded := "scipy.linalg" in sys.modules) not in _limits:
+            _limits[scipy_loaded] = _blas(scipy_loaded).limit(limits=1)
+    try:
+        yield
+    finally:
+        with _lock:
+            _depth -= 1
+            while _depth == 0 and _limits:
+                _limits.popitem()[1].restore_original_limits()

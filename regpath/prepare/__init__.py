@@ -1,0 +1,1 @@
+"""Table -> design matrix: decided and learnt on training rows, applied to any."""

@@ -1,0 +1,137 @@
+"""A column's cells as the numbers that a model needs, or an error that names the cell."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, NoReturn
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.read.table import MISSING, Table
+
+TRANSFORMS: dict[str, tuple[Any, Any, str]] = {
+    "log": (np.log, np.exp, "above 0"),
+    "log1p": (np.log1p, np.expm1, "above -1"),
+    "sqrt": (np.sqrt, np.square, "of 0 or more"),
+}
+"""The function, its inverse and its domain."""
+
+# Its square, summed over any number of rows, is still finite.
+LARGEST_VALUE = 1e140
+_DIGITS = r"\d[\d.,'’\s]*"
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽¢]|USD|EUR|GBP|CHF|JPY|INR|kr\.?|zł)"
+_DECORATIONS = [
+    (r"[+-]?\d{1,3}(,\d{3})+(\.\d+)?", "a comma in it. Give --thousands , (or --decimal ,)"),
+    (r"[+-]?\d{1,3}(\.\d{3})+(,\d+)?", "points in it. Give --thousands . (or --decimal .)"),
+    (r"[+-]?\d{1,3}(\s\d{3})+([.,]\d+)?", "spaces in it. Give --thousands space"),
+    (r"[+-]?\d{1,3}(['’]\d{3})+(\.\d+)?", 'apostrophes in it. Give --thousands "\'"'),
+    (r"[+-]?\d{1,3}(,\d{2})+,\d{3}(\.\d+)?", "commas in it. Give --thousands ,"),
+    (r"[+-]?\d*,\d+([eE][+-]?\d+)?", "a decimal comma. Give --decimal ,"),
+    (r"[+-]?\d*\.\d+", "a decimal point among decimal commas. Use one mark throughout"),
+    (rf"[+-]?\.?{_DIGITS}%", "a percent sign. Save the column as plain numbers"),
+    (
+        rf"[-(]?({_CURRENCY}\s*[-(]?{_DIGITS}|{_DIGITS}{_CURRENCY})\)?",
+        "a currency sign. Save the column as plain numbers",
+    ),
+    (rf"\({_DIGITS}\)|{_DIGITS}-", "an accountant's minus. Save the column as plain numbers"),
+    (r"""('|=")[+-]?[\d.]+"?""", "a spreadsheet's text mark. Save the column as plain numbers"),
+]
+
+
+def decoration(cell: str) -> str | None:
+    """What keeps a cell from being read as the number it is, and the remedy."""
+    return next((advice for pattern, advice in _DECORATIONS if re.fullmatch(pattern, cell)), None)
+
+
+def refuse_word(name: str, place: str, cell: str, is_feature: bool) -> NoReturn:
+    shown = f"{place}: '{cell:.60}' in the column '{name}'"
+    labels = f" If the column holds labels, give --categorical '{name}'." if is_feature else ""
+    if advice := decoration(cell):
+        raise RegpathError(
+            f"{shown} is a number with {advice}{'' if advice[-1] in ',.' else '.'}{labels}"
+        )
+    raise RegpathError(
+        f"{shown} is not a number. Correct it; delete the line if it holds units, totals or a "
+        f"second header; or, if it marks a gap, give --na '{cell:.60}'.{labels}"
+    )
+
+
+def numbers(table: Table, columns: Array, rows: Array, is_feature: bool = False) -> Array:
+    """(columns, rows), with NaN for gaps."""
+    names = table.names
+    for column in columns[np.isin(columns, list(table.labels))] if table.labels else ():
+        labels = table.labels[column]
+        if len(words := labels.word_rows(rows)):
+            refuse_word(names[column], table.where(words[0]), labels.cell(words[0]), is_feature)
+    values = table.gather(columns, rows)
+    for position in np.flatnonzero(~(np.abs(table.sums[columns]) < LARGEST_VALUE)):
+        if len(huge := np.flatnonzero(np.abs(values[position]) > LARGEST_VALUE)):
+            raise RegpathError(
+                f"{table.where(rows[huge[0]])}: '{names[columns[position]]}' is "
+                f"{values[position, huge[0]]:g}, which is too large to compute with. Correct it, "
+                "or leave the cell empty to have it treated as a gap."
+            )
+    return values
+
+
+def number_column(table: Table, name: str, rows: Array) -> Array:
+    return numbers(table, np.array([table.positions[name]]), rows)[0]
+
+
+def transformed(values: Array, kind: str, name: str, table: Table, rows: Array) -> Array:
+    function, _, domain = TRANSFORMS[kind]
+    with np.errstate(all="ignore"):
+        result = function(values)
+    if len(outside := np.flatnonzero(~np.isfinite(result) & ~np.isnan(values))):
+        value = values[outside[0]]
+        remedy = (
+            "Use log1p, which allows 0." if value == 0 else "Correct it, or drop the transform."
+        )
+        raise RegpathError(
+            f"{table.where(rows[outside[0]])}: '{name}' is {value:g}, and {kind} needs values "
+            f"{domain}. {remedy}"
+        )
+    return result
+
+
+def level_codes(table: Table, name: str, rows: Array, levels: Sequence[str], unseen: int) -> Array:
+    """Each row's position in `levels`, MISSING, or `unseen`."""
+    labels = table.labels[table.positions[name]]
+    code_of = {level: code for code, level in enumerate(levels)}
+    recoded = np.array([*(code_of.get(level, unseen) for level in labels.levels), MISSING])
+    return recoded[labels.codes[rows]]
+
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d|\d{{4}})|\d{{4}}-(0[1-9]|1[0-2])"
+    rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})([T, ]+\d\d?:.*)?",
+    re.I,
+)
+
+
+def looks_like_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+def iso_days(cell: str) -> float:
+    """Days since 1970; a time without a zone counts as UTC. Raises ValueError."""
+    moment = datetime.fromisoformat(cell + "-01" if len(cell) == 7 else cell)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+
+
+def days(table: Table, name: str, rows: Array) -> Array:
+    labels = table.labels[table.positions[name]]
+    by_level = np.full(len(labels.levels) + 1, np.nan)
+    codes, firsts = np.unique(labels.codes[rows], return_index=True)
+    for code, first in zip(codes[codes != MISSING], firsts[codes != MISSING]):
+        try:
+            by_level[code] = iso_days(labels.levels[code])
+        except ValueError:
+            raise RegpathError(
+                f"{table.where(rows[first])}: '{labels.levels[code]}' in the column '{name}' is not "
+                "a date in the form 2024-12-31. Save the dates in that form."
+            ) from None
+    return by_level[labels.codes[rows]]

@@ -1,0 +1,141 @@
+"""The learnt part of a preparation: what goes into the gaps."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.prepare.plan import UNSEEN, Inputs, Plan
+from regpath.read.table import MISSING
+
+ITERATIVE_ROUNDS = 50
+# The imputer keeps rounds x columns² coefficients.
+_MOST_ITERATIVE_COLUMNS = 500
+
+
+class Regression(NamedTuple):
+    """One step of iterative imputation: a numeric column from all the others."""
+
+    column: int
+    intercept: float
+    coefs: Array
+
+
+@dataclass(frozen=True)
+class Fills:
+    numbers: Array
+    modes: Array
+    regressions: tuple[Regression, ...] = ()
+    settled: bool = True
+    """False where iterative imputation was still moving after its last round."""
+
+    def apply(self, inputs: Inputs) -> Inputs:
+        """Overwrites the numbers of `inputs`."""
+        numbers, codes = inputs
+        gaps = {k: np.isnan(numbers[k]) for k in np.flatnonzero(np.isnan(numbers.sum(axis=1)))}
+        for k, is_gap in gaps.items():
+            numbers[k, is_gap] = self.numbers[k]
+        for k, intercept, coefs in self.regressions:
+            if k in gaps:
+                numbers[k, gaps[k]] = intercept + coefs @ numbers[:, gaps[k]]
+        return Inputs(numbers, np.where(codes == MISSING, self.modes[:, None], codes))
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """What means and modes are learnt from, in a form that merges."""
+
+    present: Array
+    means: Array
+    level_weights: list[Array]
+
+    @staticmethod
+    def of(plan: Plan, inputs: Inputs, weights: Array | None) -> "Tallies":
+        numbers = inputs.numbers
+        weights = np.ones(numbers.shape[1]) if weights is None else weights
+        present = np.full(len(numbers), weights.sum())
+        means = numbers @ weights / weights.sum()
+        for k in np.flatnonzero(np.isnan(means)):
+            known = ~np.isnan(numbers[k])
+            values, present[k] = numbers[k, known], weights[known].sum()
+            means[k] = (
+                values[0] + (values - values[0]) @ weights[known] / present[k] if len(values) else 0
+            )
+        level_weights = [
+            np.bincount(codes[codes >= 0], weights[codes >= 0], len(plan.columns[i].all_levels))
+            for codes, i in zip(inputs.codes, plan.categories)
+        ]
+        return Tallies(present, means, level_weights)
+
+    @staticmethod
+    def merged(parts: Sequence["Tallies"]) -> "Tallies":
+        present, means = (
+            np.array([getattr(p, name) for p in parts]) for name in ("present", "means")
+        )
+        total, base = present.sum(axis=0), means[present.argmax(axis=0), np.arange(means.shape[1])]
+        shift = (present * (means - base)).sum(axis=0) / np.where(total == 0, 1, total)
+        by_column = zip(*(part.level_weights for part in parts))
+        return Tallies(total, base + shift, [np.sum(weights, axis=0) for weights in by_column])
+
+    def fills(self, plan: Plan) -> Fills:
+        modes = []
+        for weights, i in zip(self.level_weights, plan.categories):
+            tied = np.flatnonzero((weights >= weights.max() * (1 - 1e-12)) & (weights > 0))
+            modes.append(min(tied, key=plan.columns[i].all_levels.__getitem__, default=UNSEEN))
+        return Fills(self.means, np.array(modes, np.int32))
+
+
+def learn_fills(plan: Plan, inputs: Inputs, weights: Array | None, impute: str, seed: int) -> Fills:
+    fills = Tallies.of(plan, inputs, weights).fills(plan)
+    if impute == "median":
+        return Fills(np.array([_median(values, weights) for values in inputs.numbers]), fills.modes)
+    if impute == "iterative" and len(inputs.numbers):
+        return _iterative(inputs.numbers, fills.modes, seed)
+    return fills
+
+
+def _median(values: Array, weights: Array | None) -> float:
+    """With whole weights, the median of that many copies."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return 0.0
+    if weights is None:
+        return float(np.median(values[known]))
+    order = np.argsort(values[known])
+    cumulative = np.cumsum(weights[known][order])
+    middle = np.searchsorted(cumulative, cumulative[-1] / 2 * (1 + np.array([-1e-12, 1e-12])))
+    return float(values[known][order[middle]].mean())
+
+
+def _iterative(numbers: Array, modes: Array, seed: int) -> Fills:
+    """Fits scikit-learn's imputer and keeps its regressions as plain numbers."""
+    if len(numbers) > _MOST_ITERATIVE_COLUMNS:
+        raise RegpathError(
+            f"--impute iterative takes up to {_MOST_ITERATIVE_COLUMNS} numeric columns, and there "
+            f"are {len(numbers):,}. Use --impute mean or median."
+        )
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+
+    means, known = np.zeros(len(numbers)), np.flatnonzero(~np.isnan(numbers).all(axis=1))
+    if not len(known):
+        return Fills(means, modes)
+    imputer = IterativeImputer(max_iter=ITERATIVE_ROUNDS, random_state=seed % 2**32)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        imputer.fit(numbers[known].T)
+    means[known] = imputer.initial_imputer_.statistics_
+    regressions = []
+    for step in imputer.imputation_sequence_:
+        coefs = np.zeros(len(numbers))
+        coefs[known[step.neighbor_feat_idx]] = step.estimator.coef_
+        regressions.append(
+            Regression(int(known[step.feat_idx]), float(step.estimator.intercept_), coefs)
+        )
+    settled = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+    return Fills(means, modes, tuple(regressions), settled)

@@ -1,0 +1,214 @@
+"""The fixed part of a preparation: which features each column gives, and how to build them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.names import made_unique
+from regpath.prepare import cells
+from regpath.read.table import MISSING, Table
+
+UNSEEN = -2
+"""The code of a level that the training rows lack. Its features are all zero."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: str
+    """number, date or category"""
+    transform: str | None = None
+    levels: tuple[str, ...] = ()
+    """The reference level is first."""
+    missing_level: bool = False
+    has_gaps: bool = False
+
+    @property
+    def all_levels(self) -> tuple[str, ...]:
+        return (*self.levels, "missing") if self.missing_level else self.levels
+
+
+class Inputs(NamedTuple):
+    """Some rows of the plan's columns, before gaps are filled."""
+
+    numbers: Array
+    codes: Array
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: tuple[Column, ...]
+    encode: str
+    degree: int
+    interactions: bool
+    fills_categories: bool
+    """Whether a gap in a category takes the mode, rather than being a level."""
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if column.kind != "category"]
+
+    @cached_property
+    def categories(self) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if column.kind == "category"]
+
+    @cached_property
+    def text_columns(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind != "number"]
+
+    def first_coded(self, column: Column) -> int:
+        """The first level with an indicator. A lone level keeps its own, as a constant."""
+        return int(self.encode == "onehot" and len(column.all_levels) > 1)
+
+    def _plain_names(self, column: Column) -> list[str]:
+        if column.kind != "category" or self.encode == "ordinal":
+            return [column.name]
+        return [f"{column.name}_{level}" for level in column.all_levels[self.first_coded(column) :]]
+
+    @cached_property
+    def _plain_widths(self) -> Array:
+        return np.array([len(self._plain_names(column)) for column in self.columns])
+
+    @cached_property
+    def _widths(self) -> Array:
+        widths = self._plain_widths.copy()
+        widths[self.numeric] = self.degree
+        return widths
+
+    @cached_property
+    def starts(self) -> Array:
+        """Each column's first feature; last, the first product."""
+        return np.append(0, np.cumsum(self._widths))
+
+    @cached_property
+    def n_features(self) -> int:
+        """Counted without listing them, so that a job too large can be refused at once."""
+        plain = self._plain_widths.tolist()
+        products = (sum(plain) ** 2 - sum(width**2 for width in plain)) // 2
+        return int(self.starts[-1]) + (products if self.interactions else 0)
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(len(self.columns)), 2)) if self.interactions else []
+
+    def _plain(self, column: int) -> range:
+        return range(self.starts[column], self.starts[column] + self._plain_widths[column])
+
+    @cached_property
+    def _products(self) -> Array:
+        """(2, products): the two features that each one multiplies."""
+        factors = [
+            pair for a, b in self._pairs() for pair in product(self._plain(a), self._plain(b))
+        ]
+        return np.array(factors, int).reshape(-1, 2).T
+
+    @cached_property
+    def natural_names(self) -> list[str]:
+        names = []
+        for column in self.columns:
+            names += self._plain_names(column)
+            if column.kind != "category":
+                names += [f"{column.name}^{power}" for power in range(2, self.degree + 1)]
+        return names + [f"{names[a]}*{names[b]}" for a, b in self._products.T]
+
+    @cached_property
+    def features(self) -> list[str]:
+        return made_unique(self.natural_names, reserved=("alpha", "intercept"))
+
+    @cached_property
+    def groups(self) -> Array:
+        """For each feature, its column or its pair of columns."""
+        pairs = [self._plain_widths[a] * self._plain_widths[b] for a, b in self._pairs()]
+        widths = np.append(self._widths, pairs).astype(int)
+        return np.repeat(np.arange(len(widths)), widths)
+
+    def by_feature(self, by_column: Array) -> Array:
+        """Spreads a factor for each column over its features; a product takes both."""
+        single = np.repeat(by_column, self._widths)
+        return np.append(single, single[self._products].prod(axis=0))
+
+    @cached_property
+    def gap_columns(self) -> list[int]:
+        """The columns whose fills change the training rows."""
+        return [i for i, c in enumerate(self.columns) if c.has_gaps and not c.missing_level]
+
+    @cached_property
+    def is_linear_in_fills(self) -> bool:
+        raised = self.degree > 1 and any(
+            self.columns[i].kind != "category" for i in self.gap_columns
+        )
+        return not (raised or (self.interactions and self.gap_columns))
+
+    @cached_property
+    def _special_numbers(self) -> list[tuple[int, Column]]:
+        numeric = enumerate(self.columns[i] for i in self.numeric)
+        return [(k, column) for k, column in numeric if column.transform or column.kind == "date"]
+
+    def inputs(self, table: Table, rows: Array) -> Inputs:
+        columns, positions = self.columns, table.positions
+        plain = [positions[columns[i].name] for i in self.numeric if columns[i].kind == "number"]
+        numbers = cells.numbers(table, np.array(plain, int), rows, is_feature=True)
+        for k, column in self._special_numbers:
+            if column.kind == "date":
+                numbers = np.insert(numbers, k, cells.days(table, column.name, rows), axis=0)
+            if column.transform:
+                numbers[k] = cells.transformed(
+                    numbers[k], column.transform, column.name, table, rows
+                )
+        codes = np.empty((len(self.categories), len(rows)), np.int32)
+        for k, column in enumerate(columns[i] for i in self.categories):
+            codes[k] = cells.level_codes(table, column.name, rows, column.levels, UNSEEN)
+            if column.missing_level or not self.fills_categories:
+                codes[k, codes[k] == MISSING] = (
+                    len(column.levels) if column.missing_level else UNSEEN
+                )
+        return Inputs(numbers, codes)
+
+    def unseen_levels(self, table: Table, rows: Array, inputs: Inputs) -> Counter[tuple[str, str]]:
+        """Rows by (column, level)."""
+        found: Counter[tuple[str, str]] = Counter()
+        for codes, column in zip(inputs.codes, (self.columns[i] for i in self.categories)):
+            labels = table.labels[table.positions[column.name]]
+            found.update(
+                (column.name, labels.cell(row) or "missing") for row in rows[codes == UNSEEN]
+            )
+        return found
+
+    def design(self, filled: Inputs, spare: int = 0) -> Array:
+        """(features + spare, rows); the spare ones are zeros, for the caller to use."""
+        numbers, n_rows = filled.numbers, filled.numbers.shape[1]
+        if len(numbers) == self.n_features and not spare:
+            return numbers
+        design = np.zeros((self.n_features + spare, n_rows))
+        starts = self.starts[self.numeric]
+        design[starts] = numbers
+        with np.errstate(over="ignore", invalid="ignore"):
+            for power in range(1, self.degree):
+                design[starts + power] = numbers ** (power + 1)
+            for codes, i in zip(filled.codes, self.categories):
+                if self.encode == "ordinal":
+                    design[self.starts[i]] = np.maximum(codes, 0)
+                else:
+                    first = self.first_coded(self.columns[i])
+                    coded = np.flatnonzero(codes >= first)
+                    design[self.starts[i] - first + codes[coded], coded] = 1
+            first, second = self._products
+            design[self.starts[-1] : self.n_features] = design[first] * design[second]
+        if self.degree > 1 or self.interactions:
+            self._require_finite(design)
+        return design
+
+    def _require_finite(self, design: Array) -> None:
+        sizes = np.abs(design).max(axis=1, initial=0)
+        if not sizes.max() <= cells.LARGEST_VALUE:
+            worst = int(np.argmax(~(sizes <= cells.LARGEST_VALUE)))
+            raise RegpathError(
+                f"The feature '{self.features[worst]}' exceeds 1e{math.log10(cells.LARGEST_VALUE):.0f},"
+                " which is too large to compute with. Lower --degree, or use larger units."
+            )

@@ -1,0 +1,72 @@
+"""Which column does what, as far as the options and the header alone can say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from regpath.errors import RegpathError
+from regpath.names import Matcher
+from regpath.notes import Notes
+from regpath.settings import Settings
+from regpath.settings.options import flag
+
+_SPECIAL = ("weights", "offset", "fold_column", "group_column", "time_column")
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    special: dict[str, str]
+    """Option name -> column, for weights, offset, and the fold, group and time columns."""
+    candidates: list[str]
+    requested: frozenset[str]
+    """Named by --features, and so kept whatever they look like."""
+    dropped: frozenset[str]
+    categorical: frozenset[str]
+    transforms: dict[str, str]
+    references: dict[str, str]
+
+
+def assign_roles(names: Sequence[str], settings: Settings, notes: Notes) -> Roles:
+    matcher = Matcher(names)
+
+    def column(name: str, option: str) -> str:
+        return names[matcher.position(name, flag(option))]
+
+    def columns(option: str) -> frozenset[str]:
+        return frozenset(column(name, option) for name in getattr(settings, option))
+
+    special = {o: column(getattr(settings, o), o) for o in _SPECIAL if getattr(settings, o)}
+    requested, dropped = columns("features"), columns("drop")
+    taken = dropped | set(special.values())
+    if settings.target is not None:
+        target = column(settings.target, "target")
+    elif spare := [name for name in names if name not in taken and name not in requested]:
+        target = spare[-1]
+        notes.notice(
+            "default_target",
+            f"The target is '{target}', the last column without another role; --target names "
+            "another.",
+        )
+    else:
+        raise RegpathError("Every column has another role. Name the target with --target.")
+    clashes = {"features": requested, "drop": dropped} | {o: {name} for o, name in special.items()}
+    for option, named in clashes.items():
+        if target in named:
+            raise RegpathError(f"'{target}' is the target. Take it out of {flag(option)}.")
+
+    wanted = requested - dropped if requested else set(names) - taken - {target}
+    if not wanted:
+        raise RegpathError(
+            f"There is no column to predict '{target}' from. Keep at least one; if the file has "
+            "more, name its separator with --sep."
+        )
+    return Roles(
+        target,
+        special,
+        [name for name in names if name in wanted],
+        requested,
+        dropped,
+        columns("categorical"),
+        {column(name, "transform"): kind for name, kind in settings.transform},
+        {column(name, "reference"): level for name, level in settings.reference},
+    )

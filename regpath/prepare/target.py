@@ -1,0 +1,102 @@
+"""The target, weights and offset of some rows, checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.names import listing
+from regpath.prepare import cells
+from regpath.prepare.survey import Survey
+from regpath.read.table import MISSING, Table
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    family: str
+    transform: str | None = None
+    classes: tuple[str, ...] = ()
+    """For binomial: the negative class, then the positive."""
+
+    def raw(self, table: Table, rows: Array) -> Array:
+        """In the file's units; 0 or 1 for a class."""
+        if self.classes:
+            values = cells.level_codes(table, self.name, rows, self.classes, -2).astype(float)
+            if len(bad := rows[values < 0]):
+                cell = table.labels[table.positions[self.name]].cell(bad[0])
+                raise RegpathError(
+                    f"{table.where(bad[0])}: the target is '{cell}', but the training rows have "
+                    f"the classes {listing(self.classes)}. Correct it."
+                )
+            return values
+        values = cells.number_column(table, self.name, rows)
+        if self.family == "poisson" and len(bad := np.flatnonzero(values < 0)):
+            raise RegpathError(
+                f"{table.where(rows[bad[0]])}: '{self.name}' is {values[bad[0]]:g}, but --family "
+                "poisson needs counts of 0 or more. Correct it, or use --family gaussian."
+            )
+        return values
+
+    def fitted_scale(self, table: Table, rows: Array) -> Array:
+        values = self.raw(table, rows)
+        if self.transform is None:
+            return values
+        return cells.transformed(values, self.transform, self.name, table, rows)
+
+    def original_scale(self, values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return cells.TRANSFORMS[self.transform][1](values) if self.transform else values
+
+
+def has_target(table: Table, name: str, family: str) -> Array:
+    position = table.positions[name]
+    labels = table.labels.get(position)
+    if labels is None:
+        return ~np.isnan(table.values[position])
+    if family == "binomial":
+        return labels.codes != MISSING
+    return ~np.isnan(table.values[position]) | np.append(labels.is_word, False)[labels.codes]
+
+
+def decide_target(
+    name: str, position: int, family: str, transform: str | None, survey: Survey
+) -> Target:
+    text = survey.texts.get(position)
+    levels = sorted(text.levels or ()) if text else []
+    if transform and family != "gaussian":
+        raise RegpathError(
+            f"A transformed target is not supported with --family {family}, which has its own "
+            f"link. Take '{name}' out of --transform."
+        )
+    if family == "binomial":
+        if len(levels) != 2:
+            raise RegpathError(
+                f"--family binomial needs a target with two classes, and in the training rows "
+                f"'{name}' has {len(levels) or 'over 100,000'}: {listing(levels)}. Recode it, or "
+                "name another with --target."
+            )
+        if all(level.lstrip("+-").replace(".", "", 1).isdecimal() for level in levels):
+            levels.sort(key=float)
+        return Target(name, family, classes=tuple(levels))
+    if text and text.first_word:
+        if not survey.is_text(position) or cells.decoration(text.first_word[1]):
+            cells.refuse_word(name, *text.first_word, is_feature=False)
+        remedy = "To classify, give --family binomial; else name" if len(levels) == 2 else "Name"
+        raise RegpathError(
+            f"The target '{name}' holds text ({listing(levels or text.examples, 3)}), not numbers. "
+            f"{remedy} a numeric column with --target."
+        )
+    return Target(name, family, transform)
+
+
+def complete_column(table: Table, name: str, rows: Array, what: str) -> Array:
+    values = cells.number_column(table, name, rows)
+    if len(bad := np.flatnonzero(np.isnan(values) | ((values < 0) & (what == "weight")))):
+        problem = "missing" if np.isnan(values[bad[0]]) else f"negative ({values[bad[0]]:g})"
+        raise RegpathError(
+            f"{table.where(rows[bad[0]])}: the {what} in '{name}' is {problem}. Correct it, or "
+            "delete the row."
+        )
+    return values

@@ -1,0 +1,1 @@
+"""File -> typed table, or a clear error."""

@@ -1,0 +1,136 @@
+"""Tables by way of Arrow: regular blocks of text, quickly, and Parquet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from regpath.arrays import Array
+from regpath.read.cells import Column, Notation
+from regpath.read.layout import Layout
+from regpath.read.table import MISSING, Table
+
+# Arrow's own pool keeps freed blocks, which doubles the peak on wide files.
+_POOL = pa.system_memory_pool()
+
+
+def parse_regular(
+    data: bytes, first_line: int, layout: Layout, as_text: frozenset[str]
+) -> Table | None:
+    """What `parse_any` would give, or None where the block needs its care."""
+    sep, names = layout.sep.encode(), layout.names
+    quoted = b'"' in data
+    if b" " in sep or layout.notation.thousands or (quoted and sep + b' "' in data):
+        return None
+    data = data if data.endswith(b"\n") else data + b"\n"
+    texts = [i for i, name in enumerate(names) if name in as_text or name in layout.worded]
+    try:
+        parsed = (
+            _parse_columns(data, layout, texts, as_text)
+            if texts or quoted
+            else _parse_numbers(data, layout)
+        )
+    except pa.ArrowInvalid:
+        return None
+    if parsed is None:
+        return None
+    values, columns = parsed
+    blank = np.isnan(values[0])
+    for position, (numbers, labels) in columns.items():
+        values[position] = numbers
+        blank = blank & (np.isnan(numbers) if labels is None else labels.codes == MISSING)
+    if np.isnan(values[:, blank]).all(axis=0).any():
+        return None
+    lines = first_line + np.arange(values.shape[1])
+    return _table(
+        names, layout.notation.blank_marks(values), columns, lines, f"{layout.file}, line"
+    )
+
+
+def _read(data: bytes, types: Sequence[Any], layout: Layout) -> Any:
+    names = [str(position) for position in range(len(types))]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(delimiter=layout.sep, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict(zip(names, types)),
+            null_values=layout.notation.missing_number_marks,
+            decimal_point=layout.notation.decimal,
+        ),
+        memory_pool=_POOL,
+    )
+    return table.combine_chunks(_POOL).to_batches()[0]
+
+
+def _matrix(batch: Any) -> Array:
+    """(columns, rows). Going through a tensor avoids the import of pandas."""
+    return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False, memory_pool=_POOL)).T
+
+
+def _parse_numbers(data: bytes, layout: Layout) -> tuple[Array, dict[int, Column]] | None:
+    """Reads all cells as one long column, so that 20,000 columns cost no more than 20."""
+    width, sep = len(layout.names), layout.sep.encode()
+    flat = _read(data.replace(sep, b"\n"), [pa.float64()], layout)
+    separators = data.translate(None, bytes(set(range(256)) - {*sep, *b"\n"}))
+    if separators != (sep * (width - 1) + b"\n") * (flat.num_rows // width):
+        return None
+    return _matrix(flat).reshape(-1, width).T.copy(), {}
+
+
+def _parse_columns(
+    data: bytes, layout: Layout, texts: list[int], as_text: frozenset[str]
+) -> tuple[Array, dict[int, Column]] | None:
+    types = [pa.float64()] * len(layout.names)
+    for position in texts:
+        types[position] = pa.dictionary(pa.int32(), pa.string())
+    batch = _read(data, types, layout)
+    if batch.num_rows != data.count(b"\n"):
+        return None
+    values = np.full((len(types), batch.num_rows), np.nan)
+    if numeric := sorted(set(range(len(types))) - set(texts)):
+        values[numeric] = _matrix(batch.select(numeric))
+    columns = {i: _coded(batch[i], layout.notation, layout.names[i] in as_text) for i in texts}
+    if any("\n" in "".join(batch[i].dictionary.to_pylist()) for i in texts):
+        return None
+    return values, columns
+
+
+def _coded(array: Any, notation: Notation, as_text: bool) -> Column:
+    codes = _matrix(pa.RecordBatch.from_arrays([array.indices], ["codes"]))[0]
+    levels = ["" if level is None else str(level) for level in array.dictionary.to_pylist()]
+    return notation.coded_column(np.nan_to_num(codes, nan=MISSING).astype(int), levels, as_text)
+
+
+def _table(
+    names: Sequence[str], values: Array, columns: dict[int, Column], lines: Array, origin: str
+) -> Table:
+    labels = {position: found for position, (_, found) in columns.items() if found is not None}
+    return Table(names, values, labels, lines, [(0, origin)])
+
+
+def typed_table(
+    batch: Any,
+    names: Sequence[str],
+    first_row: int,
+    file: str,
+    notation: Notation,
+    as_text: frozenset[str],
+) -> Table:
+    """A batch of a Parquet file, read as its CSV would be."""
+    values, columns, numeric = np.empty((len(names), batch.num_rows)), {}, []
+    for position, (name, kind) in enumerate(zip(names, batch.schema.types)):
+        if (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and name not in as_text:
+            numeric.append(position)
+            continue
+        array = batch[position]
+        if pa.types.is_nested(kind) or pa.types.is_null(kind):
+            array = pa.array([cell and str(cell) for cell in array.to_pylist()], pa.string())
+        columns[position] = _coded(array.dictionary_encode(), notation, name in as_text)
+        values[position] = columns[position][0]
+    if numeric:
+        values[numeric] = _matrix(batch.select(numeric))
+    lines = first_row + np.arange(batch.num_rows)
+    return _table(names, notation.blank_marks(values), columns, lines, f"{file}, row")

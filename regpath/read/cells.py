@@ -1,0 +1,102 @@
+"""What a cell holds: a number, a gap or a label."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.names import clean
+from regpath.read.table import MISSING, Labels
+
+_MISSING_MARKS = frozenset({"na", "n/a", "nan", "null"})
+_SPREADSHEET_ERRORS = "#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE! #SPILL! #CALC! #ERROR!"
+_MISSING_NUMBER_MARKS = frozenset({"?", ".", "-", *_SPREADSHEET_ERRORS.split()})
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.I | re.ASCII)
+_ONLY_NUMERALS = re.compile(r"[0-9eE+\-. ]*")
+_WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
+
+Column = tuple[Array, Labels | None]
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes numbers and gaps."""
+
+    decimal: str = "."
+    thousands: str | None = None
+    na: tuple[str, ...] | None = None
+
+    def is_missing(self, cell: str) -> bool:
+        if self.na is None:
+            return not cell or cell.lower() in _MISSING_MARKS
+        return not cell or cell in self.na
+
+    @property
+    def missing_number_marks(self) -> list[str]:
+        """The usual spellings, for a parser that matches them exactly."""
+        if self.na is not None:
+            return ["", *self.na]
+        return ["", "NA", "N/A", "n/a", "na", "NaN", "null", "NULL", *_MISSING_NUMBER_MARKS]
+
+    @cached_property
+    def _grouped(self) -> re.Pattern[str]:
+        mark, decimal = re.escape(self.thousands or ""), re.escape(self.decimal)
+        return re.compile(rf"[+-]?\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}}({decimal}\d*)?")
+
+    def number(self, cell: str) -> float | None:
+        """The cell's value, NaN for a gap, or None for a word."""
+        if self.is_missing(cell) or (self.na is None and cell in _MISSING_NUMBER_MARKS):
+            return math.nan
+        cell = cell.replace("\N{MINUS SIGN}", "-")
+        if self.thousands:
+            cell = re.sub("[\u00a0\u202f]", " ", cell).replace("’", "'")
+            if self.thousands in cell and not self._grouped.fullmatch(cell):
+                return None
+            cell = cell.replace(self.thousands, "")
+        if self.decimal == ",":
+            if "." in cell:
+                return None
+            cell = cell.replace(",", ".")
+        return float(cell) if _NUMBER.fullmatch(cell) else None
+
+    def blank_marks(self, values: Array) -> Array:
+        """Makes gaps, in place, of numbers such as -999 that `--na` names, however spelled."""
+        plain = Notation(self.decimal, self.thousands)
+        marks = [value for mark in self.na or () if (value := plain.number(mark)) is not None]
+        if marks:
+            values[np.isin(values, marks)] = np.nan
+        return values
+
+    def column(self, cells: Sequence[str], as_text: bool) -> Column:
+        plain = not as_text and self.decimal == "." and not self.thousands and self.na is None
+        if plain and _ONLY_NUMERALS.fullmatch("".join(cells)):
+            with suppress(ValueError):
+                return np.fromiter(map(float, cells), float, len(cells)), None
+        code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells))
+        return self.coded_column(codes, list(code_of), as_text)
+
+    def coded_column(self, codes: Array, raw_levels: Sequence[str], as_text: bool) -> Column:
+        """A column given as codes into its distinct cells, with MISSING for a null."""
+        cells = [clean(level) for level in raw_levels]
+        numbers = [self.number(cell) for cell in cells]
+        values = self.blank_marks(np.array([*numbers, math.nan], float))[codes]
+        if not as_text and None not in numbers:
+            return values, None
+        code_of: dict[str, int] = {}
+        is_word, recoded = [], []
+        for cell, number in zip(cells, numbers):
+            # One gap makes pandas save the codes 1, 2 as 1.0, 2.0; they are the same levels.
+            if number is not None and (whole := _WHOLE_WITH_ZEROS.fullmatch(cell)):
+                cell = cell if self.thousands == "." else whole[1]
+            if not self.is_missing(cell) and cell not in code_of:
+                code_of[cell] = len(code_of)
+                is_word.append(number is None)
+            recoded.append(code_of.get(cell, MISSING))
+        codes = np.array([*recoded, MISSING], np.int32)[codes]
+        return values, Labels(codes, list(code_of), np.array(is_word, bool))

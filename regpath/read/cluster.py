@@ -1,0 +1,90 @@
+"""Runs the work on each chunk on a Dask cluster."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
+
+from regpath.errors import RegpathError
+
+_CONNECT_SECONDS = 4
+_WORKER_SECONDS = 30
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise RegpathError(
+                '--scheduler needs Dask. Install it with: pip install "dask[distributed]"'
+            ) from None
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        self.address = address
+        try:
+            self.client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError, RuntimeError):
+            raise RegpathError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give "
+                "the address it prints (tcp://HOST:8786), or leave --scheduler out."
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.client.close()
+
+    def map(self, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+        """Results in the order of the tasks. Dask runs a lost worker's tasks again."""
+        self._require_workers()
+        in_flight = 2 * sum(self.client.nthreads().values())
+        pending: deque[Any] = deque()
+        for task in tasks:
+            pending.append(self.client.submit(_Call(work, task), key=None, pure=False))
+            if len(pending) > in_flight:
+                yield self._result(pending.popleft())
+        while pending:
+            yield self._result(pending.popleft())
+
+    def _require_workers(self) -> None:
+        try:
+            self.client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except (OSError, RuntimeError):
+            raise RegpathError(
+                f"The scheduler at {self.address} has no workers, or has stopped. Start one with "
+                f"`dask worker {self.address}`."
+            ) from None
+
+    def _result(self, future: Any) -> Any:
+        from distributed import CancelledError, KilledWorker
+
+        while True:
+            try:
+                return future.result(timeout=_WORKER_SECONDS)
+            except TimeoutError:
+                self._require_workers()
+            except (CancelledError, KilledWorker, ConnectionError):
+                raise RegpathError(
+                    f"The cluster at {self.address} lost a chunk for good. See its logs; if workers "
+                    "run out of memory, lower --chunk-rows."
+                ) from None
+            except OSError as error:
+                raise RegpathError(
+                    f"A worker could not read the data ({error}). Every worker must see the files "
+                    "at the same absolute path as this machine."
+                ) from None
+
+
+class _Call:
+    """Opaque to Dask, which would otherwise search the arguments for tasks of its own."""
+
+    __name__ = "regpath-chunk"
+
+    def __init__(self, work: Callable[[Any], Any], task: Any) -> None:
+        self.work, self.task = work, task
+
+    def __call__(self) -> Any:
+        return self.work(self.task)

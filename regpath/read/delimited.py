@@ -1,0 +1,162 @@
+"""A file of delimited text, cut into blocks of whole records."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from regpath.errors import RegpathError
+from regpath.notes import Notes
+from regpath.read.layout import Layout, find_layout
+from regpath.read.parse import parse_block
+from regpath.read.records import unix_lines
+from regpath.read.table import Table
+from regpath.settings import Settings
+
+DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BLOCK_BYTES = 4 << 20
+_HEAD_BYTES = 4 << 20
+_USUAL_COMPRESSION = 4
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    layout: Layout
+    first_line: int
+    data: bytes | None
+    place: tuple[Path, int, int] | None
+    """File, offset and length, where the bytes on disk are the block's own."""
+    file_bytes: int
+    bytes_read: int
+
+    def portable(self) -> "TextBlock":
+        """Without its bytes, where a worker can read them itself."""
+        return replace(self, data=None) if self.place else self
+
+    def read(self, as_text: frozenset[str]) -> Table:
+        data = self.data
+        if data is None:
+            assert self.place
+            path, offset, length = self.place
+            with path.open("rb") as stream:
+                stream.seek(offset)
+                data = stream.read(length)
+        return parse_block(data, self.first_line, self.layout, as_text, self.file_bytes)
+
+
+class DelimitedFile:
+    def __init__(self, path: Path, label: str, settings: Settings, notes: Notes) -> None:
+        self.path, self.label, self.size = path, label, path.stat().st_size
+        self.decompress = DECOMPRESSORS.get(path.suffix.lower())
+        self.encoding = "utf-8"
+        self.encoding = settings.encoding or self._detected_encoding()
+        if self.encoding == "cp1252" and not settings.encoding:
+            notes.notice("encoding", f"Read {label} as Windows-1252; --encoding names another.")
+        with self._opened() as (stream, _):
+            head = stream.read(_HEAD_BYTES // 4)
+            while _line_count(head) < 8 + (settings.skip_rows or 0) and (
+                more := stream.read(len(head))
+            ):
+                head += more
+            if stream.read(1):
+                head = head[: _record_end(head)]
+        if b"\0" in head:
+            raise self._not_text()
+        text = unix_lines(head).decode("utf-8-sig", "replace")
+        self.layout = find_layout(text, label, settings, notes)
+        self.names, self.unnamed_first = self.layout.names, self.layout.unnamed_first
+        self.categorical: frozenset[str] = frozenset()
+        lines = head.splitlines(keepends=True)
+        mark = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+        self.body_offset = max(mark, sum(map(len, lines[: self.layout.lines_above])))
+        self.row_bytes = (len(head) - self.body_offset) / (len(lines) - self.layout.lines_above)
+        self.text_bytes = self.size * (_USUAL_COMPRESSION if self.decompress else 1)
+        self.estimated_rows = self.text_bytes / self.row_bytes
+
+    def _detected_encoding(self) -> str:
+        with self._opened() as (stream, _):
+            sample = stream.read(_HEAD_BYTES) + stream.readline(_HEAD_BYTES)
+        whole_characters = sample.removesuffix(b"\n") if len(sample) % 2 else sample
+        match = charset_normalizer.from_bytes(
+            whole_characters,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            threshold=10,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None:
+            raise self._not_text()
+        return codecs.lookup(match.encoding).name
+
+    def _not_text(self) -> RegpathError:
+        return RegpathError(
+            f"{self.label} is not text in UTF-8, UTF-16 or Windows-1252. Save a workbook as CSV, "
+            "unpack an archive, or name the encoding with --encoding."
+        )
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, IO[bytes]]]:
+        """The content as UTF-8, and the file on disk beneath it."""
+        try:
+            with ExitStack() as stack:
+                raw = stack.enter_context(self.path.open("rb"))
+                stream = stack.enter_context(self.decompress(raw)) if self.decompress else raw
+                if self.encoding != "utf-8":
+                    stream = codecs.EncodedFile(stream, "utf-8", self.encoding)
+                yield stream, raw
+        except UnicodeError:
+            raise RegpathError(
+                f"{self.label} is not {self.encoding} text. Name its encoding with --encoding."
+            ) from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise RegpathError(
+                f"Cannot read {self.label}: {cause}. Check that it is complete and readable."
+            ) from None
+
+    def pieces(self, rows: int | None) -> Iterator[TextBlock]:
+        size = int(rows * self.row_bytes) + 1 if rows else _BLOCK_BYTES
+        as_on_disk = self.encoding == "utf-8" and not self.decompress
+        line, offset = self.layout.lines_above + 1, self.body_offset
+        with self._opened() as (stream, raw):
+            pending = stream.read(offset)[offset:]
+            while True:
+                more = stream.read(max(size, len(pending)))
+                pending += more
+                end = _record_end(pending)
+                if data := pending[:end] if more else pending:
+                    place = (self.path.resolve(), offset, len(data)) if as_on_disk else None
+                    yield TextBlock(self.layout, line, data, place, self.text_bytes, raw.tell())
+                    line, offset = line + _line_count(data), offset + len(data)
+                if not more:
+                    return
+                pending = pending[end:]
+
+
+def _line_count(data: bytes) -> int:
+    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone_returns
+
+
+def _record_end(data: bytes) -> int:
+    """The offset after the last line end outside quotes; 0 where more data is needed."""
+
+    def line_end(before: int) -> int:
+        # A final CR may be the first half of a CRLF.
+        return (data.rfind(b"\n", 0, before) + 1) or (data.rfind(b"\r", 0, max(before - 1, 0)) + 1)
+
+    last = end = line_end(len(data))
+    quotes = data.count(b'"', 0, end) if b'"' in data else 0
+    while quotes % 2 and end:
+        earlier = line_end(end - 1)
+        quotes -= data.count(b'"', earlier, end)
+        end = earlier
+    # No cell is this long: the odd quote is a literal one, as in 5" pipe.
+    return last if last - end > 1 << 18 else end

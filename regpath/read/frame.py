@@ -1,0 +1,66 @@
+"""A pandas DataFrame, read as its CSV would be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regpath.notes import Notes
+from regpath.read.cells import Notation
+from regpath.read.layout import column_names
+from regpath.read.table import Table
+from regpath.settings import Settings
+
+
+@dataclass(frozen=True)
+class FrameSlice:
+    frame: Any
+    names: list[str]
+    notation: Notation
+    first_row: int
+    bytes_read: int
+
+    def portable(self) -> "FrameSlice":
+        return self
+
+    def read(self, as_text: frozenset[str]) -> Table:
+        values, labels, numeric = np.empty(self.frame.shape[::-1]), {}, []
+        for position, (name, dtype) in enumerate(zip(self.names, self.frame.dtypes)):
+            if dtype.kind in "iuf" and name not in as_text:
+                numeric.append(position)
+                continue
+            column = self.frame.iloc[:, position]
+            codes, levels = pd.factorize(column.astype(str).where(column.notna()))
+            # Python wrote the numbers among these cells, whatever --decimal says of the text.
+            notation = Notation(na=self.notation.na) if dtype.kind in "iuf" else self.notation
+            values[position], found = notation.coded_column(codes, list(levels), name in as_text)
+            if found is not None:
+                labels[position] = found
+        values[numeric] = self.frame.iloc[:, numeric].to_numpy(float, na_value=np.nan).T
+        lines = self.first_row + np.arange(len(self.frame))
+        values = self.notation.blank_marks(values)
+        return Table(self.names, values, labels, lines, [(0, "The DataFrame, row")])
+
+
+class Frame:
+    label, path, unnamed_first = "the DataFrame", None, False
+
+    def __init__(self, frame: Any, settings: Settings, notes: Notes) -> None:
+        self.frame = frame
+        self.size = self.estimated_rows = len(frame)
+        self.names = column_names([str(name) for name in frame.columns], notes)
+        decimal = settings.decimal or ("," if settings.thousands == "." else ".")
+        self.notation = Notation(decimal, settings.thousands, settings.na)
+        self.categorical = frozenset(
+            name
+            for name, dtype in zip(self.names, frame.dtypes)
+            if isinstance(dtype, pd.CategoricalDtype)
+        )
+
+    def pieces(self, rows: int | None) -> Iterator[FrameSlice]:
+        rows = rows or max(self.size, 1)
+        for start in range(0, self.size, rows):
+            part = self.frame.iloc[start : start + rows]
+            yield FrameSlice(part, self.names, self.notation, start + 1, start + len(part))

@@ -1,0 +1,223 @@
+"""Works out, from the start of a file, its separator, header and decimal mark."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from regpath.errors import RegpathError
+from regpath.names import clean, count, listing, made_unique
+from regpath.notes import Notes
+from regpath.read.cells import Notation
+from regpath.read.records import SPACES, WIDE_SPACES, Record, records
+from regpath.settings import Settings
+
+_SAMPLE_CELLS = 60_000
+_COMMA_NUMBER = re.compile(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?")
+_POINT_NUMBER = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: str
+    sep: str
+    notation: Notation
+    names: list[str]
+    unnamed_first: bool
+    lines_above: int
+    """How many lines come before the first data row."""
+    worded: frozenset[str]
+    """Columns with a word in the first rows: a hint for the fast parser."""
+
+
+def column_names(header: Sequence[str], notes: Notes) -> list[str]:
+    names = [clean(cell) or f"column_{i}" for i, cell in enumerate(header, 1)]
+    unique = made_unique(names)
+    if renamed := [new for old, new in zip(names, unique) if old != new]:
+        notes.warn(
+            "repeated_name",
+            f"The header repeats a column name; the later ones are called {listing(renamed)}. "
+            "Rename them, or leave copies out with --drop.",
+        )
+    return unique
+
+
+def find_layout(head: str, file: str, settings: Settings, notes: Notes) -> Layout:
+    *above, text = head.split("\n", settings.skip_rows or 0)
+    skipped, sep = len(above), settings.sep
+    if len(above) < (settings.skip_rows or 0):
+        text = ""
+    if declared := re.match(r'\s*"?sep=(.)"?[^\w\n]*\n', text, re.I):
+        sep, text = sep or declared[1], text[declared.end() :]
+        skipped += declared[0].count("\n")
+    sep = sep or _separator(text)
+    sample = _sample(text, sep, skipped + 1)
+    if not sample:
+        remedy = "Lower --skip-rows." if settings.skip_rows else "Give a header and data rows."
+        raise RegpathError(f"{file} is empty. {remedy}")
+
+    start = _table_start(sample) if settings.skip_rows is None else 0
+    if start:
+        notes.notice(
+            "lines_skipped",
+            f"Skipped {count(sample[start].line - 1, 'line')} above the table in {file}.",
+        )
+    first, rows = sample[start], sample[start if settings.no_header else start + 1 :]
+    if not rows:
+        raise RegpathError(f"{file} has a header but no data rows. Add rows below it.")
+    notation = _notation(rows, sep, file, settings, notes)
+    header = _header([""] * len(first.cells) if settings.no_header else first.cells, rows, notation)
+    columns = [
+        [clean(r.cells[i]) for r in rows[:200] if i < len(r.cells)] for i in range(len(header))
+    ]
+    worded = [any(notation.number(cell) is None for cell in set(cells)) for cells in columns]
+    if not settings.no_header and settings.skip_rows is None:
+        _require_names(header, worded, notation, file, first.line)
+    names = column_names(header, notes)
+    return Layout(
+        file,
+        sep,
+        notation,
+        names,
+        unnamed_first=not settings.no_header and not clean(header[0]),
+        lines_above=first.line - 1 if settings.no_header else first.last_line,
+        worded=frozenset(name for name, has_word in zip(names, worded) if has_word),
+    )
+
+
+def _sample(text: str, sep: str, first_line: int, most: int = 5_000) -> list[Record]:
+    sample, cells = [], 0
+    for record in islice((r for r in records(text, sep, first_line) if not r.is_blank), most):
+        sample.append(record)
+        cells += len(record.cells)
+        if cells > _SAMPLE_CELLS and len(sample) > 2 and len(record.cells) == len(sample[-3].cells):
+            break
+    return sample
+
+
+def _is_comment(record: Record) -> bool:
+    return bool(re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", record.cells[0]))
+
+
+def _usual_width(sample: Sequence[Record]) -> tuple[int, int]:
+    """The commonest number of fields above one, and how many records have it."""
+    widths = Counter(len(r.cells) for r in sample if len(r.cells) > 1 and not _is_comment(r))
+    return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+
+
+def _separator(text: str) -> str:
+    def agreement(sep: str) -> int:
+        if sep not in text and not (sep == SPACES and "\t" in text):
+            return 0
+        sample = _sample(text, sep, 1, 200)
+        width, agreeing = _usual_width(sample)
+        return 100 * agreeing // len(sample) if width > 1 else 0
+
+    # On a tie the comma loses: it also occurs inside names and numbers.
+    scores = {sep: agreement(sep) for sep in "\t;|,"}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] < 90:
+        spaced = {sep: agreement(sep) for sep in (SPACES, WIDE_SPACES)}
+        aligned = max(spaced, key=spaced.__getitem__)
+        if spaced[aligned] > max(2 * scores[best], 50) or (
+            best == "\t" and spaced[aligned] > scores[best] + 25
+        ):
+            return aligned
+    return best if scores[best] else ","
+
+
+def _table_start(sample: Sequence[Record]) -> int:
+    """The position of the first record that is no title or comment."""
+    width, _ = _usual_width(sample)
+    for position, (record, following) in enumerate(zip(sample, sample[1:])):
+        cells = (
+            record.cells[1:]
+            if record.cells[0] == "#" and len(record.cells) > width
+            else record.cells
+        )
+        filled, filled_below = (sum(map(bool, map(str.strip, c))) for c in (cells, following.cells))
+        names_below = not any(re.fullmatch(r"[\d\s.,eE+-]*\d\s*", cell) for cell in following.cells)
+        # A title, or a remark that happens to hold separators, has the real header below it.
+        if names_below and (_is_comment(record) or filled == 1 < filled_below):
+            continue
+        if names_below and (
+            2 * filled <= filled_below or len(cells) != width == len(following.cells)
+        ):
+            continue
+        if _is_comment(record) and len(cells) != width:
+            continue
+        if 2 * len(cells) >= width or (not names_below and len(following.cells) == width):
+            return position
+    return len(sample) - 1
+
+
+def _header(cells: list[str], rows: Sequence[Record], notation: Notation) -> list[str]:
+    """The header's cells, lined up with the rows'."""
+    header = list(cells)
+    if header[0] == "#" and len(header) == len(rows[0].cells) + 1:
+        del header[0]
+    header[0] = header[0].removeprefix("# ")
+
+    def unused(position: int) -> bool:
+        return not any(cell.strip() for row in rows for cell in row.cells[position:])
+
+    while len(header) > 1 and not header[-1].strip() and unused(len(header) - 1):
+        header.pop()
+    if len(header) > 1 and not unused(len(header)):
+        # R's write.table gives the row names no header cell.
+        row_names = {clean(r.cells[0]) for r in rows if len(r.cells) == len(header) + 1}
+        fractions = any((notation.number(name) or 0) % 1 for name in row_names)
+        if len(row_names) == len(rows) and not fractions:
+            header.insert(0, "")
+    return header
+
+
+def _require_names(
+    header: list[str], worded: list[bool], notation: Notation, file: str, line: int
+) -> None:
+    over_numbers = [clean(cell) for cell, has_word in zip(header, worded) if not has_word]
+    numbered_by_pandas = len(header) > 3 and [cell for cell in header if cell] == [
+        str(i) for i in range(sum(map(bool, header)))
+    ]
+    if numbered_by_pandas or not any(re.search(r"\d", cell) for cell in over_numbers):
+        return
+    if all(notation.number(cell) is not None for cell in over_numbers):
+        raise RegpathError(
+            f"{file} seems to have no header: line {line} holds numbers where names should be. "
+            f"Give --no-header, or --skip-rows {line - 1} if those are the names."
+        )
+
+
+def _notation(
+    rows: Sequence[Record], sep: str, file: str, settings: Settings, notes: Notes
+) -> Notation:
+    decimal = settings.decimal or {".": ",", ",": "."}.get(settings.thousands or "")
+    return Notation(
+        decimal or _decimal_mark(rows, sep, file, notes), settings.thousands, settings.na
+    )
+
+
+def _decimal_mark(rows: Sequence[Record], sep: str, file: str, notes: Notes) -> str:
+    if sep != ";" and not any("," in "".join(row.cells) for row in rows):
+        return "."
+    cells = [(row.line, cell.strip()) for row in rows for cell in row.cells]
+    commas, points = (
+        [(line, cell) for line, cell in cells if pattern.fullmatch(cell)]
+        for pattern in (_COMMA_NUMBER, _POINT_NUMBER)
+    )
+    sure_commas, sure_points = (
+        sum(not _MAYBE_THOUSANDS.fullmatch(cell) for _, cell in found) for found in (commas, points)
+    )
+    # Between commas, a quoted "1,2" is as likely a list of codes as a number.
+    if sure_commas > sure_points and sep != ",":
+        notes.notice("decimal_comma", f"Read the numbers in {file} with a decimal comma.")
+        return ","
+    if points and not sure_points and sep == ";":
+        line, cell = points[0]
+        raise RegpathError(
+            f"{file}, line {line}: in '{cell}' the point could mark decimals or thousands. "
+            "Give --decimal . or --thousands ."
+        )
+    return "."

@@ -1,0 +1,134 @@
+"""A table that work can be mapped over: held in memory, streamed, or on a cluster."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
+
+from regpath.errors import RegpathError
+from regpath.limits import memory_bytes, require_memory
+from regpath.notes import Notes, Progress
+from regpath.parallel import ordered_map, worker_count
+from regpath.read.parts import Piece, open_parts
+from regpath.read.table import Table, joined
+from regpath.settings import Settings
+
+Outcome = TypeVar("Outcome")
+
+# Past this many values (512 MB), holding the table costs more than reading it again.
+_STREAM_FROM_CELLS = 64_000_000
+
+
+def _apply(
+    work: Callable[[Table, int], Outcome],
+    names: list[str],
+    as_text: frozenset[str],
+    task: tuple[int, Piece, float],
+) -> tuple[Outcome, float]:
+    index, piece, done = task
+    return work(piece.read(as_text).in_order(names), index), done
+
+
+class Source:
+    """Starts in memory; `stream()` before the first pass makes every pass read the data anew."""
+
+    def __init__(
+        self, data: Any, settings: Settings, notes: Notes, progress: Progress, cleanup: ExitStack
+    ) -> None:
+        self.parts = open_parts(data, settings, notes, cleanup)
+        first = self.parts[0]
+        self.label = first.label if len(self.parts) == 1 else str(data)
+        self.names, self.unnamed_first = first.names, first.unnamed_first
+        self.as_text = self.categorical = first.categorical
+        self.paths = [part.path for part in self.parts if part.path]
+        self.estimated_rows = sum(part.estimated_rows for part in self.parts)
+        self.streaming = False
+        self._settings, self._progress, self._cleanup = settings, progress, cleanup
+        self._table: Table | None = None
+        self._run: Callable[..., Iterator[Any]] = partial(
+            ordered_map, workers=worker_count(settings.jobs)
+        )
+        self._closed = threading.Event()
+        self._digest = cleanup.enter_context(ThreadPoolExecutor(1)).submit(self._hash)
+        cleanup.callback(self._closed.set)
+
+    @property
+    def cells(self) -> float:
+        return self.estimated_rows * len(self.names)
+
+    @property
+    def is_large(self) -> bool:
+        tall = self.estimated_rows > 2 * len(self.names)
+        return (
+            bool(self.paths) and tall and self.cells > min(_STREAM_FROM_CELLS, memory_bytes() / 64)
+        )
+
+    def stream(self) -> None:
+        self.streaming = True
+        if self._settings.scheduler:
+            from regpath.read.cluster import Cluster
+
+            self._run = self._cleanup.enter_context(Cluster(self._settings.scheduler)).map
+
+    def keep_text(self, names: Iterable[str]) -> None:
+        """Has these columns read as labels from now on, even where they look like numbers."""
+        self.as_text = self.as_text.union(names)
+        held = self._table
+        if held is not None and any(held.positions[n] not in held.labels for n in self.as_text):
+            self._table = None
+
+    def map(self, work: Callable[[Table, int], Outcome], label: str) -> Iterator[Outcome]:
+        """`work(chunk, position)` for each chunk, in order. In memory there is one chunk."""
+        if self.streaming:
+            return self._map_pieces(work, label, self._settings.chunk_rows)
+        return iter([work(self.table, 0)])
+
+    @property
+    def table(self) -> Table:
+        while self._table is None:
+            require_memory(2 * self.cells, f"Holding {self.label}", "Use fewer rows or columns.")
+            tables = list(self._map_pieces(lambda table, _: table, "Reading", None))
+            if not tables:
+                raise RegpathError(f"There are no data rows in {self.label}. Add rows.")
+            labelled = [set(table.labels) for table in tables]
+            if partly_text := set.union(*labelled) - set.intersection(*labelled):
+                self.keep_text(self.names[position] for position in partly_text)
+            else:
+                self._table = joined(tables)
+        return self._table
+
+    def _map_pieces(
+        self, work: Callable[[Table, int], Outcome], label: str, rows: int | None
+    ) -> Iterator[Outcome]:
+        apply = partial(_apply, work, self.names, self.as_text)
+        for outcome, done in self._run(apply, self._tasks(rows)):
+            self._progress(label, done)
+            yield outcome
+
+    def _tasks(self, rows: int | None) -> Iterator[tuple[int, Piece, float]]:
+        total, before, index = max(sum(part.size for part in self.parts), 1), 0, 0
+        remote = self.streaming and self._settings.scheduler
+        for part in self.parts:
+            for piece in part.pieces(rows):
+                yield (
+                    index,
+                    piece.portable() if remote else piece,
+                    (before + piece.bytes_read) / total,
+                )
+                index += 1
+            before += part.size
+
+    def sha256(self) -> str | None:
+        """Of the bytes of the input, or of its parts end to end."""
+        return self._digest.result()
+
+    def _hash(self) -> str | None:
+        digest = hashlib.sha256()
+        for path in self.paths:
+            with path.open("rb") as file:
+                while not self._closed.is_set() and (block := file.read(4 << 20)):
+                    digest.update(block)
+        return digest.hexdigest() if self.paths else None

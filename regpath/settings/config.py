@@ -1,0 +1,95 @@
+"""Config files: reading one, and writing the one that repeats a run."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from regpath.errors import RegpathError
+from regpath.names import suggestion
+from regpath.settings.options import OPTIONS, Settings
+from regpath.settings.values import AlphaRange
+
+_PATHS = ("data", "test", "out")
+_PAIRS = ("reference", "transform", "penalty_factor")
+
+
+def read_config(path: str) -> dict[str, Any]:
+    """The file's values by option name, with paths made relative to the working folder."""
+    try:
+        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise RegpathError(
+            f"Cannot read config {path}: {error.strerror}. Check the path."
+        ) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise RegpathError(
+            f'{path} is not valid TOML: {error}. Write lines such as penalty = "l2", in UTF-8.'
+        ) from None
+    values = {}
+    for key, value in document.items():
+        name = key.replace("-", "_")
+        if name != "data" and name not in OPTIONS:
+            known = ["data", *(option.replace("_", "-") for option in OPTIONS)]
+            hint = suggestion(key, known) or " Keys are the long option names, at the top level."
+            raise RegpathError(f"{path}: unknown key '{key}'.{hint}")
+        if name in _PATHS and isinstance(value, str) and value != "-":
+            value = os.path.normpath(Path(path).resolve().parent / os.path.expanduser(value))
+        values[name] = value
+    return values
+
+
+def _unused(settings: Settings) -> set[str]:
+    """Options that this run's other choices leave without effect."""
+    grid = {"n_alphas", "grid_min", "grid_max"}
+    unused = set()
+    if settings.alpha is not None or settings.penalty == "none":
+        unused |= grid | {"alphas"}
+    if settings.alphas is not None:
+        unused |= grid
+    if settings.penalty != "elastic_net":
+        unused.add("l1_ratio")
+    if settings.solver != "adam":
+        unused |= {"epochs", "learning_rate", "batch_size"}
+    if settings.fold_column is not None:
+        unused.add("folds")
+    if settings.command == "animate":
+        # Each kind has its own default for these, which writing them out would displace.
+        unused |= {"convention", "degree"} - settings.given
+    return unused
+
+
+def recorded_options(settings: Settings) -> dict[str, Any]:
+    """Every option that bears on the numbers, as plain values under its config key."""
+    recorded: dict[str, Any] = {}
+    unused = _unused(settings)
+    bearing = [
+        name
+        for name, option in OPTIONS.items()
+        if settings.command in option.commands
+        and option.group not in ("Running", "Output")
+        and name not in unused
+    ]
+    for name in ["data", *bearing]:
+        value = getattr(settings, name)
+        if name in _PATHS:
+            value = os.path.abspath(value) if isinstance(value, str) and value != "-" else None
+        if value is None or value == ():
+            continue
+        if name in _PAIRS:
+            value = dict(value)
+        elif isinstance(value, AlphaRange):
+            value = str(value)
+        elif isinstance(value, tuple):
+            value = value[0] if name == "l1_ratio" and len(value) == 1 else list(value)
+        recorded[name.replace("_", "-")] = value
+    return recorded
+
+
+def config_text(settings: Settings) -> str:
+    heading = (
+        f"# Repeat this run with: regpath {settings.command} --config run.toml --out NEW_DIR\n"
+    )
+    return heading + tomli_w.dumps(recorded_options(settings))

@@ -1,0 +1,202 @@
+"""Turns an option's value, as typed, written in TOML or passed in Python, into its setting.
+
+A parser raises ValueError with what it expected; the caller adds the option's name.
+"""
+
+import codecs
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from regpath.names import suggestion
+
+Parser = Callable[[Any], Any]
+
+
+class Repeated(list[str]):
+    """The occurrences of a flag, each of which may hold several values between commas."""
+
+
+def items(value: Any) -> list[Any]:
+    if isinstance(value, Repeated):
+        return [item for typed in value for item in items(typed)]
+    if isinstance(value, str):
+        return [item.replace("\\,", ",").strip() for item in re.split(r"(?<!\\),", value)]
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
+def text(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        raise ValueError("expected text")
+    return str(value)
+
+
+def texts(value: Any) -> tuple[str, ...]:
+    return tuple(text(item) for item in items(value))
+
+
+def names(value: Any) -> tuple[str, ...]:
+    return tuple(name for name in texts(value) if name)
+
+
+def source(value: Any) -> Any:
+    """A path as text; a table in memory stays as it is."""
+    if isinstance(value, str | os.PathLike):
+        return os.path.expanduser(value)
+    if hasattr(value, "columns"):
+        return value
+    raise ValueError("expected a file path or a DataFrame")
+
+
+def switch(value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError("expected true or false")
+    return bool(value)
+
+
+def number(expected: str, allowed: Callable[[float], bool]) -> Callable[[Any], float]:
+    def parse(value: Any) -> float:
+        try:
+            parsed = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError):
+            parsed = math.nan
+        if not (math.isfinite(parsed) and allowed(parsed)):
+            raise ValueError(f"expected {expected}")
+        return parsed
+
+    return parse
+
+
+positive = number("a number above 0", lambda x: x > 0)
+non_negative = number("a number that is 0 or more", lambda x: x >= 0)
+share = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
+proper_share = number("a share between 0 and 1, such as 0.2", lambda x: 0 < x < 1)
+
+
+def whole(least: int, also: str = "") -> Callable[[Any], int]:
+    parse = number(
+        f"a whole number that is {least} or more{also}", lambda x: x >= least and x.is_integer()
+    )
+    return lambda value: int(parse(value))
+
+
+def shares(value: Any) -> tuple[float, ...]:
+    if not (parsed := tuple(dict.fromkeys(share(item) for item in items(value)))):
+        raise ValueError("expected at least one number from 0 to 1")
+    return parsed
+
+
+def folds(value: Any) -> int | str:
+    return "loo" if str(value).lower() == "loo" else whole(2, ", or loo")(value)
+
+
+def jobs(value: Any) -> int:
+    return -1 if str(value) == "-1" else whole(1, ", or -1 for every core")(value)
+
+
+class Choice:
+    def __init__(self, *choices: str, **aliases: str) -> None:
+        self.choices = choices
+        self.spellings = {choice: choice for choice in choices} | aliases
+
+    def __call__(self, value: Any) -> str:
+        typed = str(value).strip().lower().replace("-", "_")
+        if typed not in self.spellings:
+            hint = suggestion(typed, self.spellings).rstrip("?")
+            raise ValueError(f"expected one of {', '.join(self.choices)}" + (hint and f".{hint}?"))
+        return self.spellings[typed]
+
+
+def several(parse: Parser) -> Parser:
+    return lambda value: tuple(dict.fromkeys(parse(item) for item in items(value)))
+
+
+def pairs(form: str, parse: Parser) -> Parser:
+    """`COL=VALUE` items, or a mapping, as a tuple of pairs."""
+
+    def parse_pairs(value: Any) -> tuple[tuple[str, Any], ...]:
+        if isinstance(value, Mapping):
+            return tuple((str(name), parse(item)) for name, item in value.items())
+        # A name may start with '=', and a level may hold one.
+        matches = [re.fullmatch(r"(.+?)=(.+)", item, re.DOTALL) for item in texts(value)]
+        if not all(matches):
+            raise ValueError(f"expected {form}")
+        return tuple((match[1], parse(match[2])) for match in matches if match)
+
+    return parse_pairs
+
+
+def separator(value: Any) -> str:
+    named = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "\\s+": " "}
+    parsed = named.get(text(value).lower(), text(value))
+    if len(parsed) != 1 or not parsed.isascii() or parsed in '"\r\n':
+        raise ValueError("expected one character, or the word tab or space")
+    return parsed
+
+
+def mark(allowed: str) -> Parser:
+    def parse(value: Any) -> str:
+        parsed = " " if value == "space" else text(value)
+        if len(parsed) != 1 or parsed not in allowed:
+            raise ValueError("expected " + " or ".join(repr(character) for character in allowed))
+        return parsed
+
+    return parse
+
+
+def encoding(value: Any) -> str:
+    try:
+        "".encode(text(value))
+        return codecs.lookup(text(value)).name
+    except LookupError:
+        raise ValueError("expected an encoding such as utf-8, utf-16, cp1252 or latin-1") from None
+
+
+@dataclass(frozen=True)
+class AlphaRange:
+    """`numpy.arange`'s arguments, kept unexpanded until the size has been checked."""
+
+    start: float
+    stop: float
+    step: float
+
+    @property
+    def size(self) -> float:
+        return (self.stop - self.start) / self.step
+
+    def __str__(self) -> str:
+        return f"{self.start!r}:{self.stop!r}:{self.step!r}"
+
+
+def alphas(value: Any) -> tuple[float, ...] | AlphaRange:
+    listed = items(value)
+    if len(listed) == 1 and ":" in str(listed[0]):
+        bounds = [non_negative(bound) for bound in str(listed[0]).split(":")]
+        if len(bounds) != 3 or bounds[1] <= bounds[0] or bounds[2] == 0:
+            raise ValueError("expected START:STOP:STEP, with STOP above START and STEP above 0")
+        return AlphaRange(*bounds)
+    if not listed:
+        raise ValueError("expected at least one alpha")
+    return tuple(sorted({non_negative(item) for item in listed}, reverse=True))
+
+
+@dataclass(frozen=True)
+class Requirement:
+    quantity: str
+    comparison: str
+    bound: float
+
+    def __str__(self) -> str:
+        return f"{self.quantity}{self.comparison}{self.bound:.15g}"
+
+
+def requirement(value: Any) -> Requirement:
+    match = re.fullmatch(r"\s*([^<>=!]+?)\s*(<=|>=|==|!=|<|>)\s*(\S+)\s*", text(value))
+    if not match:
+        raise ValueError("expected a quoted comparison such as 'test.r2>=0.8'")
+    bound = number("a number after the comparison", lambda _: True)(match[3])
+    return Requirement(match[1], match[2], bound)

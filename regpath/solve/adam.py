@@ -1,0 +1,63 @@
+"""Mini-batch gradient descent with Adam on the least-squares objective, all alphas at once."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.solve.objective import Objective
+from regpath.solve.quadratic import Rows
+
+CONVERGED_GAP = 1e-3
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8
+_DEFAULT_STEPS = 10_000
+# A subgradient never settles at a fixed rate, so the rate falls geometrically to this share.
+_FINAL_RATE = 1e-4
+
+
+@dataclass(frozen=True)
+class Adam:
+    epochs: int | None
+    learning_rate: float
+    batch_size: int
+    seed: int
+
+    def descend(
+        self, objective: Objective, l1: Array, l2: Array, progress: Callable[[float], None] | None
+    ) -> tuple[Array, Array]:
+        """The final coefficients, and the objective at the last alpha by epoch, from epoch 0."""
+        problem, factors = objective.problem, objective.penalty.factors
+        assert isinstance(problem, Rows)
+        rows, target, n = (
+            np.ascontiguousarray(problem.features.T),
+            problem.target,
+            problem.rank_bound,
+        )
+        n_batches = math.ceil(n / self.batch_size)
+        epochs = self.epochs or max(math.ceil(_DEFAULT_STEPS / n_batches), 20)
+        # Steps are measured in deviations of the target per deviation of the feature.
+        lengths = np.sqrt(np.where(problem.diagonal == 0, 1, problem.diagonal))
+        deviation = math.sqrt(problem.target_square) or 1
+        units, epsilon = deviation / lengths, _EPSILON * deviation * lengths
+        limits, ridges = np.outer(l1, factors), np.outer(l2, factors)
+
+        coefs, mean, square = np.zeros((3, len(l1), objective.size))
+        losses = [objective.value(coefs[-1:], l1[-1:], l2[-1:])[0]]
+        random, step = np.random.default_rng(self.seed), 0
+        for epoch in range(epochs):
+            for batch in np.array_split(random.permutation(n), n_batches):
+                x = rows[batch]
+                gradient = (coefs @ x.T - target[batch]) @ x * n_batches
+                gradient += limits * np.sign(coefs) + ridges * coefs
+                rate = self.learning_rate * _FINAL_RATE ** ((step / (epochs * n_batches)) ** 2)
+                step += 1
+                mean += (1 - _BETA_1) * (gradient - mean)
+                square += (1 - _BETA_2) * (gradient**2 - square)
+                spread = np.sqrt(square / (1 - _BETA_2**step)) + epsilon
+                coefs -= rate / (1 - _BETA_1**step) * units * mean / spread
+            losses.append(objective.value(coefs[-1:], l1[-1:], l2[-1:])[0])
+            if progress:
+                progress((epoch + 1) / epochs)
+        return coefs, np.array(losses)

@@ -1,0 +1,62 @@
+"""A Cholesky factor that grows and shrinks in place."""
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtpqrt, dtrtrs
+
+from regpath.arrays import Array
+
+
+def cholesky(matrix: Array) -> Array:
+    """The upper factor of a semidefinite matrix, its diagonal nudged up as far as that needs."""
+    factor, failed = dpotrf(matrix.T)
+    nudge = 1e-15
+    while failed and nudge < 1:
+        nudge *= 10
+        factor, failed = dpotrf(matrix.T + np.diag(nudge * matrix.diagonal()))
+    return factor
+
+
+class Factor:
+    """Upper triangular R, in the corner of a larger buffer that LAPACK reads without a copy."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.size = limit, 0
+        self.buffer = np.zeros((0, 0), order="F")
+
+    def _reserve(self, size: int) -> None:
+        if size > len(self.buffer):
+            capacity = min(self.limit, max(2 * size + 7, 39))
+            grown = np.zeros((capacity, capacity), order="F")
+            grown[: self.size, : self.size] = self.buffer[: self.size, : self.size]
+            self.buffer = grown
+
+    def reset(self, matrix: Array) -> None:
+        self.size = 0
+        if len(matrix):
+            self.append(np.empty((0, len(matrix))), cholesky(matrix))
+
+    def append(self, above: Array, corner: Array) -> None:
+        old, new = self.size, self.size + len(corner)
+        self._reserve(new)
+        self.buffer[:old, old:new] = above
+        self.buffer[old:new, old:new] = corner
+        self.size = new
+
+    def remove(self, position: int) -> None:
+        buffer, size, after = self.buffer, self.size, position + 1
+        if after < size:
+            # The removed row is rotated into the triangle below it: a QR update.
+            triangle, row = buffer[after:size, after:size], buffer[position:after, after:size]
+            updated = dtpqrt(0, min(size - after, 8), triangle, row)[0]
+            buffer[:position, position : size - 1] = buffer[:position, after:size]
+            buffer[position : size - 1, position : size - 1] = updated
+        self.size -= 1
+
+    def forward(self, right_side: Array) -> Array:
+        """Solves R'x = right_side."""
+        return dtrtrs(self.buffer[:, : self.size], right_side, 0, 1)[0] if self.size else right_side
+
+    def solve(self, right_side: Array) -> Array:
+        """Solves R'R x = right_side."""
+        factor = self.buffer[:, : self.size]
+        return dtrtrs(factor, dtrtrs(factor, right_side, 0, 1)[0])[0]

@@ -1,0 +1,95 @@
+"""Weighted means and centred cross-products, which merge without going back to the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regpath.arrays import Array
+
+
+@dataclass(frozen=True)
+class Moments:
+    weight: float
+    origin: Array
+    offset: Array
+    """The mean is origin + offset, kept apart so that 1e9 + noise keeps the noise's digits."""
+    matrix: Array
+    is_root: bool
+    """Whether `matrix` is R with R'R the cross-products: slower, but it does not square the
+    condition number."""
+
+    @staticmethod
+    def of(columns: Array, weights: Array | None, root: bool) -> "Moments":
+        """Overwrites `columns`."""
+        weight, origin, offset = centre(columns, weights)
+        if weights is not None:
+            columns *= np.sqrt(weights)
+        matrix = np.linalg.qr(columns.T, mode="r") if root else columns @ columns.T
+        return Moments(weight, origin, offset, matrix, root)
+
+    @staticmethod
+    def merged(parts: Sequence["Moments"]) -> "Moments":
+        first = parts[0]
+        weights = np.array([part.weight for part in parts])
+        means = np.array([(part.origin - first.origin) + part.offset for part in parts])
+        weight, origin, offset = centre(means.T, weights)
+        between = means * np.sqrt(weights)[:, None]
+        if first.is_root:
+            matrix = np.linalg.qr(np.vstack([*(part.matrix for part in parts), between]), mode="r")
+        else:
+            matrix = between.T @ between
+            for part in parts:
+                matrix += part.matrix
+        return Moments(weight, first.origin, origin + offset, matrix, first.is_root)
+
+    @property
+    def mean(self) -> Array:
+        return self.origin + self.offset
+
+    @property
+    def variance(self) -> Array:
+        squares = (self.matrix**2).sum(axis=0) if self.is_root else self.matrix.diagonal()
+        return np.maximum(squares, 0) / self.weight
+
+    def adding(self, sources: Array, targets: Array, amounts: Array) -> "Moments":
+        """The moments after adding amount x source to each target column."""
+        if not amounts.any():
+            return self
+        origin, offset, matrix = self.origin.copy(), self.offset.copy(), self.matrix.copy()
+        for array in (
+            (origin, offset, matrix) if self.is_root else (origin, offset, matrix, matrix.T)
+        ):
+            array[..., targets] += amounts * array[..., sources]
+        added, before = replace(self, origin=origin, offset=offset, matrix=matrix), self.variance
+        # A column that the sum makes constant must come out as constant, not as rounding.
+        parts = before[targets] + amounts**2 * before[sources]
+        cancelled = targets[added.variance[targets] <= 1e-13 * parts]
+        matrix[:, cancelled] = 0
+        if not self.is_root:
+            matrix[cancelled] = 0
+        return added
+
+    def selected(self, columns: Array) -> "Moments":
+        if len(columns) == len(self.origin):
+            return self
+        matrix = self.matrix[:, columns] if self.is_root else self.matrix[np.ix_(columns, columns)]
+        return Moments(
+            self.weight, self.origin[columns], self.offset[columns], matrix, self.is_root
+        )
+
+    def about_zero(self) -> Array:
+        """`matrix` for columns that are not centred."""
+        row = np.sqrt(self.weight) * self.mean
+        return np.vstack([self.matrix, row]) if self.is_root else self.matrix + np.outer(row, row)
+
+
+def centre(columns: Array, weights: Array | None) -> tuple[float, Array, Array]:
+    """Centres in place, a constant column to exact zeros. Gives the weight, origin and offset."""
+    origin = columns[:, 0].copy()
+    columns -= origin[:, None]
+    weights = np.ones(columns.shape[1]) if weights is None else weights
+    weight = float(weights.sum())
+    offset = columns @ weights / weight
+    columns -= offset[:, None]
+    return weight, origin, offset
