@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from regpath.errors import RegpathError
 
 if TYPE_CHECKING:
-    from regpath.study.api import cv, fit, load_model, path, stability
+    from regpath.api import cv, fit, load_model, path, stability
 
 __version__ = "0.1.0"
 __all__ = ["RegpathError", "cv", "fit", "load_model", "path", "stability"]
@@ -18,5 +18,5 @@ __all__ = ["RegpathError", "cv", "fit", "load_model", "path", "stability"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `import regpath` pulls in no numerical library.
     if name in __all__:
-        return getattr(import_module("regpath.study.api"), name)
+        return getattr(import_module("regpath.api"), name)
     raise AttributeError(f"module 'regpath' has no attribute {name!r}")

@@ -8,6 +8,7 @@ import psutil
 from regpath.errors import RegpathError
 
 MAX_ALPHAS = 5_000_000
+_USABLE_SHARE = 0.75
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -19,10 +20,14 @@ def memory_bytes() -> int:
     return min(total, int(limit)) if limit.isdigit() else total
 
 
-def require_memory(numbers: float, what: str, remedy: str) -> None:
+def fits_in_memory(numbers: float) -> bool:
     """`numbers` counts the 8-byte values held at once, working copies included."""
-    needed, allowed = 8 * numbers, 0.75 * memory_bytes()
-    if needed > allowed:
+    return 8 * numbers <= _USABLE_SHARE * memory_bytes()
+
+
+def require_memory(numbers: float, what: str, remedy: str) -> None:
+    if not fits_in_memory(numbers):
+        needed, allowed = 8 * numbers, _USABLE_SHARE * memory_bytes()
         raise RegpathError(
             f"{what} would need about {needed / 1e9:,.1f} GB, and the limit is three quarters of "
             f"this machine's memory ({allowed / 1e9:,.1f} GB). {remedy}"

@@ -57,7 +57,8 @@ class Judge:
     settings: Settings
 
     def verdicts(self, notes: Notes) -> list[Verdict]:
-        candidates, self._left_out = set(self.roles.candidates), {code: [] for code in _NOTICES}
+        candidates = set(self.roles.candidates)
+        self._left_out: dict[str, list[str]] = {code: [] for code in _NOTICES}
         verdicts = [
             self._candidate(position) if name in candidates else self._other(position)
             for position, name in enumerate(self.names)

@@ -36,7 +36,8 @@ class Fills:
     def apply(self, inputs: Inputs) -> Inputs:
         """Overwrites the numbers of `inputs`."""
         numbers, codes = inputs
-        gaps = {k: np.isnan(numbers[k]) for k in np.flatnonzero(np.isnan(numbers.sum(axis=1)))}
+        with_gaps = np.flatnonzero(np.isnan(numbers.sum(axis=1))).tolist()
+        gaps = {k: np.isnan(numbers[k]) for k in with_gaps}
         for k, is_gap in gaps.items():
             numbers[k, is_gap] = self.numbers[k]
         for k, intercept, coefs in self.regressions:

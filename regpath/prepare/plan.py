@@ -128,6 +128,11 @@ class Plan:
         widths = np.append(self._widths, pairs).astype(int)
         return np.repeat(np.arange(len(widths)), widths)
 
+    @cached_property
+    def feature_columns(self) -> list[str]:
+        """For each feature but the products, the name of its column."""
+        return [self.columns[i].name for i in self.groups[: self.starts[-1]]]
+
     def by_feature(self, by_column: Array) -> Array:
         """Spreads a factor for each column over its features; a product takes both."""
         single = np.repeat(by_column, self._widths)
@@ -137,6 +142,15 @@ class Plan:
     def gap_columns(self) -> list[int]:
         """The columns whose fills change the training rows."""
         return [i for i, c in enumerate(self.columns) if c.has_gaps and not c.missing_level]
+
+    @cached_property
+    def gap_places(self) -> list[tuple[Column, int, bool]]:
+        """Each of those columns, its place among the numbers or the codes, and if it is in the codes."""
+        places = {i: k for part in (self.numeric, self.categories) for k, i in enumerate(part)}
+        return [
+            (self.columns[i], places[i], self.columns[i].kind == "category")
+            for i in self.gap_columns
+        ]
 
     @cached_property
     def is_linear_in_fills(self) -> bool:

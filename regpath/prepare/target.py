@@ -11,6 +11,8 @@ from regpath.prepare import cells
 from regpath.prepare.survey import Survey
 from regpath.read.table import MISSING, Table
 
+_LARGEST_OFFSET = 100
+
 
 @dataclass(frozen=True)
 class Target:
@@ -19,6 +21,18 @@ class Target:
     transform: str | None = None
     classes: tuple[str, ...] = ()
     """For binomial: the negative class, then the positive."""
+    offset_transform: str | None = None
+
+    def offsets(self, table: Table, name: str, rows: Array) -> Array:
+        values = complete_column(table, name, rows, "offset")
+        if self.offset_transform:
+            values = cells.transformed(values, self.offset_transform, name, table, rows)
+        if len(bad := np.flatnonzero(np.abs(values) > _LARGEST_OFFSET)):
+            raise RegpathError(
+                f"{table.where(rows[bad[0]])}: the offset in '{name}' is {values[bad[0]]:g}, but an "
+                f"offset is on the log scale. For an exposure, add --transform '{name}=log'."
+            )
+        return values
 
     def raw(self, table: Table, rows: Array) -> Array:
         """In the file's units; 0 or 1 for a class."""

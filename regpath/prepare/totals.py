@@ -39,7 +39,6 @@ def endings(table: Table, used: Array) -> list[Ending]:
             )
             for column in np.flatnonzero(np.isnan(sums)):
                 sums[column] = np.nansum(table.values[column, start:stop])
-        # "Average" may be a level like any other; a label that stands alone in the last row is not.
         named = [
             labels.cell(stop - 1)
             for labels in table.labels.values()

@@ -2,14 +2,17 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from regpath.errors import RegpathError
 from regpath.limits import memory_bytes, require_memory
+from regpath.names import Matcher, count, listing, suggestion
 from regpath.notes import Notes, Progress
 from regpath.parallel import ordered_map, worker_count
 from regpath.read.parts import Piece, open_parts
@@ -24,12 +27,14 @@ _STREAM_FROM_CELLS = 64_000_000
 
 def _apply(
     work: Callable[[Table, int], Outcome],
+    stored_names: list[str],
     names: list[str],
     as_text: frozenset[str],
     task: tuple[int, Piece, float],
 ) -> tuple[Outcome, float]:
     index, piece, done = task
-    return work(piece.read(as_text).in_order(names), index), done
+    table = piece.read(as_text).in_order(stored_names)
+    return work(replace(table, names=names), index), done
 
 
 class Source:
@@ -48,9 +53,10 @@ class Source:
         self.streaming = False
         self._settings, self._progress, self._cleanup = settings, progress, cleanup
         self._table: Table | None = None
-        self._run: Callable[..., Iterator[Any]] = partial(
-            ordered_map, workers=worker_count(settings.jobs)
-        )
+        self._renamed = {name: name for name in self.names}
+        """From the name in the data."""
+        self._run_locally = partial(ordered_map, workers=worker_count(settings.jobs))
+        self._run: Callable[..., Iterator[Any]] = self._run_locally
         self._closed = threading.Event()
         self._digest = cleanup.enter_context(ThreadPoolExecutor(1)).submit(self._hash)
         cleanup.callback(self._closed.set)
@@ -73,6 +79,30 @@ class Source:
 
             self._run = self._cleanup.enter_context(Cluster(self._settings.scheduler)).map
 
+    def hold(self) -> None:
+        self.streaming, self._run = False, self._run_locally
+
+    def require_columns(self, needed: Sequence[str], whose: str) -> None:
+        """Before the first pass. A name that differs only in case is taken as the one needed."""
+        matcher, names = Matcher(self.names), list(self.names)
+        places = {name: matcher.find(name) for name in needed}
+        taken = Counter(places.values())
+        missing = [
+            name
+            for name, place in places.items()
+            if place is None or (taken[place] > 1 and names[place] != name)
+        ]
+        if missing:
+            hint = suggestion(missing[0], set(names) - set(needed))
+            raise RegpathError(
+                f"{self.label} lacks {count(len(missing), 'column')} of the {whose}: "
+                f"{listing(missing)}.{hint} Add or rename what is missing; empty cells are filled."
+            )
+        for name, place in places.items():
+            names[place or 0] = name
+        self._renamed = dict(zip(self.names, names))
+        self.names, self.as_text = names, frozenset()
+
     def keep_text(self, names: Iterable[str]) -> None:
         """Has these columns read as labels from now on, even where they look like numbers."""
         self.as_text = self.as_text.union(names)
@@ -91,8 +121,6 @@ class Source:
         while self._table is None:
             require_memory(2 * self.cells, f"Holding {self.label}", "Use fewer rows or columns.")
             tables = list(self._map_pieces(lambda table, _: table, "Reading", None))
-            if not tables:
-                raise RegpathError(f"There are no data rows in {self.label}. Add rows.")
             labelled = [set(table.labels) for table in tables]
             if partly_text := set.union(*labelled) - set.intersection(*labelled):
                 self.keep_text(self.names[position] for position in partly_text)
@@ -103,10 +131,13 @@ class Source:
     def _map_pieces(
         self, work: Callable[[Table, int], Outcome], label: str, rows: int | None
     ) -> Iterator[Outcome]:
-        apply = partial(_apply, work, self.names, self.as_text)
+        as_text = frozenset(old for old, new in self._renamed.items() if new in self.as_text)
+        apply, done = partial(_apply, work, list(self._renamed), self.names, as_text), None
         for outcome, done in self._run(apply, self._tasks(rows)):
             self._progress(label, done)
             yield outcome
+        if done is None:
+            raise RegpathError(f"There are no data rows in {self.label}. Add rows.")
 
     def _tasks(self, rows: int | None) -> Iterator[tuple[int, Piece, float]]:
         total, before, index = max(sum(part.size for part in self.parts), 1), 0, 0

@@ -210,7 +210,7 @@ class Settings:
 
     out: str | None = _output(
         None, v.source, "DIR", "Output folder. Else regpath-out/<data>/<command>-<penalty>.")
-    json: bool = _output(False, v.switch, "", "Print one JSON object, not tables.", *PREPARING)
+    json: bool = _output(False, v.switch, "", "Print one JSON object, not tables.", *READING)
     quiet: bool = _output(False, v.switch, "", "Show only warnings and errors.", *READING)
     no_plot: bool = _output(False, v.switch, "", "Draw no figures.", *STUDIES)
     plot_format: str = _output(

@@ -25,7 +25,7 @@ class Moments:
         weight, origin, offset = centre(columns, weights)
         if weights is not None:
             columns *= np.sqrt(weights)
-        matrix = np.linalg.qr(columns.T, mode="r") if root else columns @ columns.T
+        matrix = _triangle(columns.T) if root else columns @ columns.T
         return Moments(weight, origin, offset, matrix, root)
 
     @staticmethod
@@ -36,7 +36,7 @@ class Moments:
         weight, origin, offset = centre(means.T, weights)
         between = means * np.sqrt(weights)[:, None]
         if first.is_root:
-            matrix = np.linalg.qr(np.vstack([*(part.matrix for part in parts), between]), mode="r")
+            matrix = _triangle(np.vstack([*(part.matrix for part in parts), between]))
         else:
             matrix = between.T @ between
             for part in parts:
@@ -93,3 +93,7 @@ def centre(columns: Array, weights: Array | None) -> tuple[float, Array, Array]:
     offset = columns @ weights / weight
     columns -= offset[:, None]
     return weight, origin, offset
+
+
+def _triangle(rows: Array) -> Array:
+    return np.asarray(np.linalg.qr(rows, mode="r"))

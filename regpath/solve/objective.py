@@ -130,7 +130,7 @@ class Objective:
         if not self.has_signal:
             coefs[:] = self.null
             return coefs
-        count = np.count_nonzero(l1 + l2)
+        count = int(np.count_nonzero(l1 + l2))
         is_plain = not isinstance(self.problem, Likelihood) and not self.penalty.is_constrained
         if is_plain and not l1.any():
             for batch in batches(count, self.size):

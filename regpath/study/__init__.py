@@ -1,0 +1,1 @@
+"""Settings and a table -> the outcome of a path, a fit, a cross-validation or a stability study."""

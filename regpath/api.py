@@ -1,0 +1,64 @@
+"""The Python functions. Each takes a DataFrame or a path, and the options as keywords.
+
+Nothing is printed, and files are written only with `out=`. A failed `require=` or `strict=`
+raises RegpathError, after any files are written.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from regpath.errors import RegpathError
+from regpath.notes import Progress, silent
+from regpath.output.checks import strict_failures, unmet_requirements
+from regpath.output.document import findings, run_document
+from regpath.output.save import save_outcome
+from regpath.results import CVResult, FitResult, Model, PathResult, StabilityResult
+from regpath.settings import Settings, resolve
+from regpath.study.model_file import read_model
+from regpath.study.outcome import Outcome
+from regpath.study.studies import run_study
+
+
+def path(data: Any = None, **options: Any) -> PathResult:
+    """Coefficients over a grid of alphas."""
+    return PathResult(*_checked("path", data, options))
+
+
+def fit(data: Any = None, **options: Any) -> FitResult:
+    """One model, at `alpha=` or at the alpha that `select=` finds."""
+    return FitResult(*_checked("fit", data, options))
+
+
+def cv(data: Any = None, **options: Any) -> CVResult:
+    """Chooses alpha by cross-validation, and refits on all training rows."""
+    return CVResult(*_checked("cv", data, options))
+
+
+def stability(data: Any = None, **options: Any) -> StabilityResult:
+    """How often each feature is selected over half-samples."""
+    return StabilityResult(*_checked("stability", data, options))
+
+
+def load_model(file: str | os.PathLike[str]) -> Model:
+    """Opens a model.json, or the one in a run's folder."""
+    return Model(read_model(Path(file)))
+
+
+def perform(
+    settings: Settings, progress: Progress, save: bool
+) -> tuple[Outcome, dict[str, Any], list[str]]:
+    """The outcome, its JSON object, and the requirements that it does not meet."""
+    outcome = run_study(settings, progress)
+    run, found = outcome.run, findings(outcome)
+    sizes = {"n_rows": run.n_rows, "n_test_rows": run.n_test_rows}
+    failures = unmet_requirements(settings, sizes | found)
+    return outcome, save_outcome(outcome) if save else run_document(run, found, []), failures
+
+
+def _checked(command: str, data: Any, options: dict[str, Any]) -> tuple[Outcome, dict[str, Any]]:
+    settings = resolve(command, data, options)
+    outcome, document, failures = perform(settings, silent, save=settings.out is not None)
+    if failures := failures + strict_failures(settings, outcome.run.notes):
+        raise RegpathError(" ".join(failures))
+    return outcome, document

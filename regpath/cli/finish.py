@@ -1,0 +1,39 @@
+"""How every command that fits ends: notes, then tables or JSON, then the checks' status."""
+
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from regpath.notes import Notes
+from regpath.output.checks import strict_failures
+from regpath.output.terminal import say, tell, tell_notes, write_bytes
+from regpath.settings import Settings
+
+
+def finish(
+    settings: Settings,
+    notes: Notes,
+    document: dict[str, Any],
+    show: Callable[[], None],
+    failures: list[str] | None = None,
+) -> None:
+    from regpath.output.document import json_bytes
+
+    tell_notes(notes, settings.quiet)
+    if settings.json:
+        write_bytes(json_bytes(document))
+    elif not settings.quiet:
+        show()
+    for failure in (failures := [*(failures or []), *strict_failures(settings, notes)]):
+        tell("failed", failure)
+    if failures:
+        raise typer.Exit(1)
+
+
+def say_files(settings: Settings, files: list[str]) -> None:
+    from regpath.output.save import run_folder
+
+    say("")
+    say(f"Wrote to {run_folder(settings)}", "bold")
+    say(", ".join(files))

@@ -1,0 +1,21 @@
+"""regpath inspect."""
+
+from regpath.cli.options import with_settings
+from regpath.settings import Settings
+
+
+@with_settings
+def inspect(settings: Settings) -> None:
+    """Show how each column is read and prepared, and why. Fits nothing.
+
+    Example: regpath inspect ames.csv --max-missing 0.2
+    """
+    from regpath.cli.finish import finish
+    from regpath.output.digest import show_columns
+    from regpath.output.document import run_document
+    from regpath.output.terminal import progress_bar
+    from regpath.study import inspection
+
+    with progress_bar(settings.quiet) as progress:
+        run = inspection.inspect(settings, progress)
+    finish(settings, run.notes, run_document(run, {}, []), lambda: show_columns(run))

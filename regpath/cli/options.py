@@ -1,0 +1,64 @@
+"""Gives a command the options that the settings declare for it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from regpath.settings import Settings, resolve
+from regpath.settings.options import OPTIONS, Option, flag
+from regpath.settings.values import Repeated
+
+_DEFAULTS = {field.name: field.default for field in fields(Settings)}
+_DATA_HELP = "A CSV or Parquet file, a folder or quoted glob of parts, or - for standard input."
+_CONFIG_HELP = "A TOML file of options. A flag beats it."
+
+
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _flag_parameter(name: str, option: Option) -> inspect.Parameter:
+    """Values stay text here: the settings parse them, as they do a config's."""
+    default = _DEFAULTS[name]
+    shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    declared = typer.Option(
+        flag(name),
+        metavar=option.metavar or None,
+        help=option.help,
+        show_default=False if option.is_switch or shown in (None, "") else str(shown),
+        rich_help_panel=option.group,
+    )
+    kind: Any = bool if option.is_switch else list[str] if option.repeatable else str
+    return _parameter(name, Annotated[kind | None, declared])
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """`command(settings, ...)` becomes a Typer command; its other parameters stay its own."""
+    own = list(inspect.signature(command).parameters.values())[1:]
+    parameters = [
+        *own,
+        _parameter("data", Annotated[str | None, typer.Argument(metavar="DATA", help=_DATA_HELP)]),
+        _parameter(
+            "config", Annotated[str | None, typer.Option(metavar="FILE", help=_CONFIG_HELP)]
+        ),
+        *(_flag_parameter(n, o) for n, o in OPTIONS.items() if command.__name__ in o.commands),
+    ]
+
+    def run(data: str | None, **flags: Any) -> None:
+        kept = {parameter.name: flags.pop(parameter.name) for parameter in own}
+        given = {
+            name: Repeated(value) if isinstance(value, list) else value
+            for name, value in flags.items()
+            if value not in (None, False, [])
+        }
+        command(resolve(command.__name__, data, given), **kept)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

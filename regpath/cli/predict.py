@@ -1,0 +1,38 @@
+"""regpath predict."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regpath.cli.options import with_settings
+from regpath.settings import Settings
+
+
+@with_settings
+def predict(
+    settings: Settings,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model.json, or its folder.")],
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
+    ] = None,
+) -> None:
+    """Apply a saved model to a raw file: a prediction for each row, as CSV.
+
+    Example: regpath predict regpath-out/Credit/cv-l1/model.json new.csv
+    """
+    from regpath.cli.finish import finish
+    from regpath.notes import Notes
+    from regpath.output.predictions import write_predictions
+    from regpath.output.terminal import progress_bar, say
+    from regpath.study.model_file import read_model
+
+    fitted, notes = read_model(Path(model)), Notes()
+    with progress_bar(settings.quiet) as progress:
+        document = write_predictions(fitted, settings, out, notes, progress)
+
+    def show() -> None:
+        if out not in (None, "-"):
+            say(f"Wrote {document['n_rows']:,} predictions to {out}")
+
+    finish(settings, notes, document, show)

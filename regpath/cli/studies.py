@@ -1,0 +1,56 @@
+"""regpath path, fit, cv and stability."""
+
+from regpath.cli.options import with_settings
+from regpath.settings import Settings
+
+
+def _run(settings: Settings) -> None:
+    from regpath.api import perform
+    from regpath.cli.finish import finish, say_files
+    from regpath.output.digest import show_outcome
+    from regpath.output.terminal import progress_bar
+
+    with progress_bar(settings.quiet) as progress:
+        outcome, document, failures = perform(settings, progress, save=True)
+
+    def show() -> None:
+        show_outcome(outcome)
+        say_files(settings, document["files"])
+
+    finish(settings, outcome.run.notes, document, show, failures)
+
+
+@with_settings
+def path(settings: Settings) -> None:
+    """Coefficients over a grid of alphas: tables and the two-panel figure.
+
+    Example: regpath path Credit.csv --penalty l2
+    """
+    _run(settings)
+
+
+@with_settings
+def fit(settings: Settings) -> None:
+    """Fit one model and save it, at --alpha or the alpha that --select finds.
+
+    Example: regpath fit Credit.csv --alpha 5 --test-size 0.2
+    """
+    _run(settings)
+
+
+@with_settings
+def cv(settings: Settings) -> None:
+    """Choose alpha by cross-validation, refit, and save the model.
+
+    Example: regpath cv ames.csv --drop Order --transform price=log --test-size 0.2
+    """
+    _run(settings)
+
+
+@with_settings
+def stability(settings: Settings) -> None:
+    """How often each feature is selected over half-samples.
+
+    Example: regpath stability ames.csv --drop Order --transform price=log
+    """
+    _run(settings)

@@ -1,0 +1,98 @@
+"""Compares the numbers of two finished runs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.names import listing
+from regpath.output.checks import leaves
+from regpath.output.stored import StoredRun
+
+# These describe how a run was made, or (kkt) are rounding and differ between machines.
+_NOT_COMPARED = frozenset({
+    "format", "notices", "warnings", "files", "input_sha256", "versions", "options", "columns",
+    "kkt", "max_kkt",
+})  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Comparison:
+    file: str
+    values: int = 0
+    differing: int = 0
+    largest: float = 0.0
+    """The largest relative difference among those that differ."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float
+    atol: float
+
+    def differences(self, a: Array, b: Array) -> Array:
+        """0 where two values agree, else their relative difference; infinite for unlike text."""
+        if a.dtype.kind not in "iufb" or b.dtype.kind not in "iufb":
+            return np.where(a.astype(str) == b.astype(str), 0, np.inf)
+        a, b = a.astype(float), b.astype(float)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            size, gap = np.maximum(np.abs(a), np.abs(b)), np.abs(a - b)
+            agree = (gap <= self.atol + self.rtol * size) | (np.isnan(a) & np.isnan(b))
+            return np.where(agree, 0, np.nan_to_num(gap / size, nan=np.inf))
+
+
+def compare_runs(a: StoredRun, b: StoredRun, tolerance: Tolerance) -> Iterator[Comparison]:
+    for name in sorted({*a.files, *b.files}):
+        if not name.endswith((".csv", ".json")):
+            continue
+        if name not in a.files or name not in b.files:
+            yield Comparison(
+                name, differing=1, detail=f"only in {(a if name in a.files else b).folder}"
+            )
+        elif name.endswith(".json"):
+            yield _compare(name, _json_columns(a, name), _json_columns(b, name), tolerance)
+        else:
+            yield _compare(name, _csv_columns(a, name), _csv_columns(b, name), tolerance)
+
+
+def _json_columns(run: StoredRun, name: str) -> dict[str, Array]:
+    document = {key: value for key, value in run.json(name).items() if key not in _NOT_COMPARED}
+    return {key: np.array([np.nan if value is None else value]) for key, value in leaves(document)}
+
+
+def _csv_columns(run: StoredRun, name: str) -> dict[str, Array]:
+    table = run.table(name)
+    skipped = _NOT_COMPARED if name == "path_stats.csv" else ()
+    return {key: column.to_numpy() for key, column in table.items() if key not in skipped}
+
+
+def _compare(
+    file: str, a: dict[str, Array], b: dict[str, Array], tolerance: Tolerance
+) -> Comparison:
+    if unmatched := [key for key in {**a, **b} if key not in a or key not in b]:
+        return Comparison(
+            file, differing=len(unmatched), detail=f"only one has {listing(unmatched, 3)}"
+        )
+    values, differing, largest, detail = 0, 0, 0.0, ""
+    for key, column in a.items():
+        if len(column) != len(b[key]):
+            return Comparison(
+                file, differing=1, detail=f"{len(column):,} rows against {len(b[key]):,}"
+            )
+        differences = tolerance.differences(column, b[key])
+        values, differing = values + len(column), differing + int(np.count_nonzero(differences))
+        if differences.max(initial=0) > largest:
+            row = int(differences.argmax())
+            place = f"{key}, row {row + 1}" if file.endswith(".csv") else key
+            largest, detail = (
+                float(differences[row]),
+                f"{place}: {_pair((column[row], b[key][row]))}",
+            )
+    return Comparison(file, values, differing, largest, detail)
+
+
+def _pair(values: Sequence[Any]) -> str:
+    return " against ".join(f"{v:.10g}" if isinstance(v, float) else str(v) for v in values)

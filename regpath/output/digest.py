@@ -1,0 +1,247 @@
+"""What the terminal shows of an outcome. It fits 80 columns; the files have the rest."""
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.names import count
+from regpath.output.terminal import say, show_table
+from regpath.output.text import METRIC_NAMES, PENALTY_NAMES, number, shortened
+from regpath.study.outcome import Fit, Metrics, Outcome, Run
+from regpath.study.path import Path
+from regpath.study.stability import ASSUMPTIONS, Stability
+from regpath.study.studies import highlighted
+from regpath.study.validation import Validation
+
+_MOST_FEATURES = 15
+_MOST_COLUMNS = 200
+_SHOWN_ALPHAS = 5
+
+
+def model_name(run: Run) -> str:
+    s = run.settings
+    name = "relaxed " * s.relax + "adaptive " * s.adaptive + PENALTY_NAMES[s.penalty].lower()
+    return (
+        name.capitalize()
+        + {"gaussian": "", "binomial": " (logistic)", "poisson": " (Poisson)"}[s.family]
+    )
+
+
+def target_name(run: Run) -> str:
+    name = shortened(run.target.name)
+    return f"{run.target.transform}({name})" if run.target.transform else name
+
+
+def scale_name(run: Run) -> str:
+    return "Standardised coefficient" if run.settings.scale == "standard" else "Coefficient"
+
+
+def show_outcome(outcome: Outcome) -> None:
+    run = outcome.run
+    held_out = f" ({run.n_test_rows:,} more held out)" if run.n_test_rows else ""
+    sizes = f"{count(run.n_rows, 'row')}{held_out}, {count(run.plan.n_features, 'feature')}"
+    say(f"{model_name(run)} for {target_name(run)}: {sizes}", "bold")
+    if outcome.validation and outcome.fit:
+        _show_validation(run, outcome.validation, outcome.fit)
+    if outcome.path and outcome.fit:
+        _show_fit(run, outcome.path, outcome.fit)
+    elif outcome.path:
+        _show_path(run, outcome.path)
+    if outcome.stability:
+        _show_stability(run, outcome.stability)
+
+
+def _strongest(run: Run, sizes: Array) -> list[int]:
+    """All features if they are few; else the highlighted and the strongest."""
+    if len(sizes) <= _MOST_FEATURES:
+        return list(range(len(sizes)))
+    named = highlighted(run.settings, run.plan)
+    ranked = [i for i in np.argsort(-sizes, kind="stable")[:_MOST_FEATURES].tolist() if sizes[i]]
+    return list(dict.fromkeys(named + ranked))[: max(_MOST_FEATURES, len(named))]
+
+
+def _rest(shown: int, total: int, file: str) -> str:
+    return f" ({shown} of {total:,}; all are in {file})" if shown < total else ""
+
+
+def _spread_points(alphas: Array) -> list[int]:
+    if len(alphas) <= _SHOWN_ALPHAS:
+        return list(range(len(alphas)))
+    positive = alphas[alphas > 0]
+    goals = np.geomspace(positive[0], positive[-1], _SHOWN_ALPHAS - (len(positive) < len(alphas)))
+    return sorted({*(int(np.abs(positive - goal).argmin()) for goal in goals), len(alphas) - 1})
+
+
+def _show_path(run: Run, path: Path) -> None:
+    features, points = run.plan.features, _spread_points(path.alphas)
+    shown = _strongest(run, np.abs(path.scaled).max(axis=0))
+    stats = {"non-zero": "n_nonzero", "df": "df", _fit_name(run): "r2"}
+    show_table(
+        f"{scale_name(run)}s{_rest(len(shown), len(features), 'path_scaled.csv')}",
+        ["alpha", *map(number, path.alphas[points])],
+        [
+            *([shortened(features[i]), *map(number, path.scaled[points, i])] for i in shown),
+            None,
+            *(
+                [name, *map(number, path.stats[key][points].round(4))]
+                for name, key in stats.items()
+            ),
+        ],
+    )
+    if path.solutions.l1.any() and not path.solutions.descent and len(path.alphas) > 1:
+        _show_entries(features, path)
+    say("")
+    say(
+        f"{count(len(path.alphas), 'alpha')} ({_alpha_meaning(run, path)}); largest kkt {path.solutions.kkt.max():.1e}"
+    )
+    if path.noise:
+        say(
+            f"Noise variance for AIC and BIC: {number(path.noise.variance)}, from {path.noise.method}"
+        )
+
+
+def _fit_name(run: Run) -> str:
+    return METRIC_NAMES["r2" if run.target.family == "gaussian" else "deviance_explained"]
+
+
+def _alpha_meaning(run: Run, path: Path) -> str:
+    ratio = f", L1 ratio {path.solutions.ratio:g}" * (run.settings.penalty == "elastic_net")
+    return (
+        f"{run.settings.convention} convention{ratio}"
+        + f", blend {path.blend:g}" * run.settings.relax
+    )
+
+
+def _show_entries(features: list[str], path: Path) -> None:
+    coefs = path.solutions.coefs[:, : len(features)]
+    entering = np.flatnonzero(coefs.any(axis=0))
+    points = (coefs[:, entering] != 0).argmax(axis=0)
+    order = np.lexsort((-np.abs(coefs[points, entering]), points))[:_MOST_FEATURES]
+    rows = [
+        [str(place), shortened(features[entering[k]]), number(path.alphas[points[k]])]
+        for place, k in enumerate(order, 1)
+    ]
+    if rows:
+        first = f" (first {len(rows)} of {len(entering):,})" * (len(rows) < len(entering))
+        show_table(f"Order of entry{first}", ["", "feature", "in by alpha"], rows, "rlr")
+
+
+def _show_fit(run: Run, path: Path, fit: Fit) -> None:
+    model, features, scaled = fit.model, run.plan.features, path.scaled[fit.point]
+    shown = _strongest(run, np.abs(scaled))
+    show_table(
+        f"Coefficients{_rest(len(shown), len(features), 'coefficients.csv')}",
+        [
+            "feature",
+            "original units",
+            "standardised" if run.settings.scale == "standard" else "as fitted",
+        ],
+        [
+            ["intercept", number(model.intercept, 6), ""],
+            *(
+                [shortened(features[i]), number(model.coefs[i], 6), number(scaled[i], 6)]
+                for i in shown
+            ),
+        ],
+    )
+    _show_metrics(
+        f"Scores, in units of {shortened(run.target.name)}"
+        if fit.metrics_transformed
+        else "Scores",
+        fit.metrics,
+    )
+    if fit.metrics_transformed:
+        _show_metrics(f"Scores for {target_name(run)}", fit.metrics_transformed)
+    stat = {name: values[fit.point] for name, values in path.stats.items()}
+    chosen = f", chosen by {run.settings.select}" if run.settings.select else ""
+    say("")
+    say(f"alpha {model.alpha:.6g}{chosen} ({_alpha_meaning(run, path)})")
+    say(f"{stat['n_nonzero']:,} non-zero, df {number(stat['df'])}, kkt {stat['kkt']:.1e}")
+    if descent := path.solutions.descent:
+        epochs, gap = count(len(descent.losses) - 1, "epoch"), descent.gaps[fit.point]
+        say(f"After {epochs}, Adam's objective is {100 * max(gap, 0):.2g}% above the exact one")
+
+
+def _show_metrics(title: str, metrics: Metrics) -> None:
+    rows = [
+        [part, *(number(value, 5) for value in values.values())] for part, values in metrics.items()
+    ]
+    show_table(title, ["rows", *(METRIC_NAMES[name] for name in metrics["train"])], rows)
+
+
+def _show_validation(run: Run, validation: Validation, fit: Fit) -> None:
+    s, curves = run.settings, validation.curves
+
+    def row(label: str, which: int, point: int) -> list[str]:
+        curve = curves[which]
+        scores = number(curve.mean[point], 5), number(curve.se[point])
+        return [
+            label,
+            number(curve.alphas[point]),
+            *scores,
+            f"{validation.n_nonzero[which][point]:,}",
+        ]
+
+    choices = {"best": validation.best, "within one se": validation.within_one_se}
+    rows: list[list[str] | None] = [
+        row(label + " (used)" * (point == fit.point), validation.winner, point)
+        for label, point in choices.items()
+        if point is not None
+    ]
+    rows += [["intercept only", "", number(validation.null_score, 5), "", "0"], None]
+    for which, curve in enumerate(curves if len(curves) > 1 else ()):
+        parts = [f"L1 ratio {curve.ratio:g}"] * (len(s.ratios) > 1) + [
+            f"blend {curve.blend:g}"
+        ] * s.relax
+        rows.append(row(f"best at {', '.join(parts)}", which, curve.best(validation.metric)))
+    repeated = f", repeated {s.repeats} times" * (s.repeats > 1)
+    headers = ["", "alpha", METRIC_NAMES[validation.metric], "se", "non-zero"]
+    show_table(f"Cross-validation: {validation.n_folds:,} folds{repeated}", headers, rows)
+
+
+def _show_stability(run: Run, stability: Stability) -> None:
+    frequency, features, n_stable = (
+        stability.max_frequency,
+        run.plan.features,
+        stability.selected.sum(),
+    )
+    shown = np.argsort(-frequency, kind="stable")[: np.clip(n_stable + 3, _MOST_FEATURES, 40)]
+    show_table(
+        f"Share of {2 * run.settings.subsamples} half-samples that select it{_rest(len(shown), len(features), 'stability.csv')}",
+        ["feature", "frequency", "stable"],
+        [
+            [shortened(features[i]), f"{frequency[i]:.2f}", "yes" * bool(stability.selected[i])]
+            for i in shown
+        ],
+    )
+    say("")
+    say(f"{count(n_stable, 'stable feature')} (frequency {stability.threshold:g} or more).", "bold")
+    say(f"Expected false selections among them: at most {stability.bound:.2g}.")
+    say(
+        f"Alphas count down to {number(stability.alphas[stability.counted - 1])}, by which a half-sample has "
+        f"selected {stability.mean_selected:.1f} on average; a larger --max-false counts more."
+    )
+    say(ASSUMPTIONS)
+
+
+def show_columns(run: Run) -> None:
+    verdicts = run.verdicts
+    if len(verdicts) > _MOST_COLUMNS:
+        plain = [v.name for v in verdicts if v.reason == "as read"]
+        hidden = set(plain[10:])
+        verdicts = [v for v in verdicts if v.name not in hidden][:_MOST_COLUMNS]
+    rows = [
+        [
+            shortened(v.name),
+            v.role,
+            v.kind,
+            f"{v.gaps:,}",
+            f"{v.levels:,}" if v.levels else "",
+            v.reason,
+        ]
+        for v in verdicts
+    ]
+    sizes = f"{count(run.n_rows, 'row')}, {count(len(run.verdicts), 'column')}"
+    say(f"{run.label}: {sizes}, {count(run.plan.n_features, 'feature')} after encoding", "bold")
+    show_table("", ["column", "role", "type", "gaps", "levels", "reason"], rows, "lllrrl")
+    if len(verdicts) < len(run.verdicts):
+        say(f"... and {len(run.verdicts) - len(verdicts):,} more columns; --json lists them all.")

@@ -1,0 +1,114 @@
+"""run.json, which is also the `--json` object."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import orjson
+
+import regpath
+from regpath.notes import Notes
+from regpath.settings.config import recorded_options
+from regpath.study.outcome import Outcome, Run
+from regpath.study.stability import ASSUMPTIONS
+
+FORMAT = 1
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "pyarrow", "matplotlib")
+
+
+def json_bytes(document: Any) -> bytes:
+    """NaN and infinities become null."""
+    options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    return orjson.dumps(document, option=options)
+
+
+def opening(command: str, notes: Notes) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "command": command,
+        "notices": [dict(vars(note)) for note in notes.notices],
+        "warnings": [dict(vars(note)) for note in notes.warnings],
+    }
+
+
+def run_document(run: Run, findings: dict[str, Any], files: list[str]) -> dict[str, Any]:
+    columns = [
+        {
+            "name": v.name,
+            "role": v.role,
+            "type": v.kind,
+            "gaps": v.gaps,
+            "levels": v.levels,
+            "reason": v.reason,
+        }
+        for v in run.verdicts
+    ]
+    return {
+        **opening(run.settings.command, run.notes),
+        "n_rows": run.n_rows,
+        "n_test_rows": run.n_test_rows,
+        "target": run.target.name,
+        "family": run.target.family,
+        **({"classes": list(run.target.classes)} if run.target.classes else {}),
+        "features": run.plan.features,
+        **findings,
+        "files": files,
+        "input_sha256": run.sha256,
+        "versions": {
+            "regpath": regpath.__version__,
+            **{name: version(name) for name in _LIBRARIES},
+        },
+        "options": recorded_options(run.settings),
+        "columns": columns,
+    }
+
+
+def findings(outcome: Outcome) -> dict[str, Any]:
+    s, features, path = outcome.run.settings, outcome.run.plan.features, outcome.path
+    found: dict[str, Any] = {"penalty": s.penalty, "convention": s.convention}
+    if path:
+        solutions = path.solutions
+        found |= {
+            "l1_ratio": solutions.ratio,
+            **({"blend": path.blend} if s.relax else {}),
+            "n_alphas": len(path.alphas),
+            "max_kkt": float(solutions.kkt.max()),
+            "converged": all(note.code != "not_converged" for note in outcome.run.notes.warnings),
+            "noise": path.noise and path.noise._asdict(),
+        }
+    if path and (fit := outcome.fit):
+        found |= {
+            "alpha": fit.model.alpha,
+            "intercept": fit.model.intercept,
+            "coefficients": dict(zip(features, fit.model.coefs.tolist())),
+            **{name: path.stats[name][fit.point].item() for name in ("n_nonzero", "df", "kkt")},
+            "metrics": fit.metrics,
+        }
+        if fit.metrics_transformed:
+            found["metrics_transformed"] = fit.metrics_transformed
+        if descent := path.solutions.descent:
+            found["adam"] = {
+                "epochs": len(descent.losses) - 1,
+                "exact_objective": float(descent.optimum[fit.point]),
+                "gap": float(descent.gaps[fit.point]),
+            }
+    if validation := outcome.validation:
+        found |= {
+            "alpha_min": validation.alpha_min,
+            "alpha_1se": validation.alpha_1se,
+            "metric": validation.metric,
+            "best_score": float(validation.curve.mean[validation.best]),
+            "intercept_only_score": validation.null_score,
+            "n_folds": validation.n_folds,
+        }
+    if stability := outcome.stability:
+        found |= {
+            "selected": [features[i] for i in np.flatnonzero(stability.selected)],
+            "n_selected": int(stability.selected.sum()),
+            "threshold": stability.threshold,
+            "smallest_counted_alpha": float(stability.alphas[stability.counted - 1]),
+            "mean_selected": stability.mean_selected,
+            "false_selection_bound": stability.bound,
+            "assumptions": ASSUMPTIONS,
+        }
+    return found

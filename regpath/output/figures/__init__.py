@@ -1,0 +1,46 @@
+"""The figures of a run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from regpath.study.outcome import Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def save_figures(outcome: Outcome, folder: Path) -> None:
+    s, path, fit = outcome.run.settings, outcome.path, outcome.fit
+    # A plain fit has no figure, and should not pay for importing matplotlib.
+    if (
+        s.command == "fit"
+        and fit
+        and path
+        and not (fit.held_out or s.select or path.solutions.descent)
+    ):
+        return
+    from regpath.output.figures.style import house_style, save_figure
+
+    with house_style(outcome.run.notes):
+        for stem, figure in figures(outcome):
+            save_figure(figure, folder / f"{stem}.{s.plot_format}")
+
+
+def figures(outcome: Outcome) -> Iterator[tuple[str, "Figure"]]:
+    from regpath.output.figures import curves, held_out, paths
+
+    run, path, fit = outcome.run, outcome.path, outcome.fit
+    if path and (len(path.alphas) > 1 or run.settings.command != "fit"):
+        yield "path", paths.path_figure(run, path, fit.point if fit else None)
+    if outcome.validation:
+        yield "cv", curves.cv_figure(run, outcome.validation)
+    if path and path.solutions.descent and run.settings.command == "fit":
+        yield "loss", curves.descent_figure(path.solutions.descent)
+    if fit and fit.held_out and run.target.classes:
+        yield "roc", held_out.roc_figure(run, fit)
+        yield "calibration", held_out.calibration_figure(run, fit)
+    elif fit and fit.held_out:
+        yield "predictions", held_out.predictions_figure(run, fit)
+    if outcome.stability:
+        yield "stability", paths.stability_figure(run, outcome.stability)

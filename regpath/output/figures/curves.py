@@ -1,0 +1,121 @@
+"""Error curves: cross-validation by alpha, and Adam by epoch."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
+
+from regpath.output.digest import model_name, target_name
+from regpath.output.figures import style
+from regpath.output.text import METRIC_NAMES, number
+from regpath.study.outcome import Run
+from regpath.study.solutions import Descent
+from regpath.study.validation import Validation
+
+_OTHER_COLOURS = (style.ORANGE, style.PURPLE, style.SKY, style.BLACK, style.GREY)
+
+
+def cv_figure(run: Run, validation: Validation) -> Figure:
+    s, winner = run.settings, validation.curve
+    looks: dict[str, dict[str, Any]] = {}
+    others = [curve for curve in validation.curves if curve is not winner]
+    for k, curve in enumerate([winner, *others]):
+        name = ", ".join(
+            [f"L1 ratio {curve.ratio:g}"] * (len(s.ratios) > 1)
+            + [f"blend {curve.blend:g}"] * s.relax
+        )
+        if curve is winner:
+            spread = "" if validation.within_one_se is None else " ± se"
+            looks[(name or "mean") + spread] = {"color": style.BLUE, "linewidth": 2, "zorder": 3}
+        else:
+            colour = _OTHER_COLOURS[(k - 1) % len(_OTHER_COLOURS)]
+            looks[name] = {
+                "color": colour,
+                "linewidth": 1.1,
+                "linestyle": style.line_style((k - 1) // 5)["linestyle"],
+            }
+    marks: dict[str, tuple[float, dict[str, Any]]] = {
+        f"best: {number(validation.alpha_min)}": (validation.alpha_min, {"color": style.GREEN})
+    }
+    if (cautious := validation.alpha_1se) is not None:
+        marks[f"within one se: {number(cautious)}"] = (
+            cautious,
+            {"color": style.RED, "linestyle": "--"},
+        )
+    null_look: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
+    legend = {
+        **looks,
+        **{name: look for name, (_, look) in marks.items()},
+        "intercept only": null_look,
+    }
+
+    title = (
+        f"{model_name(run)} for {target_name(run)}: {validation.n_folds:,}-fold cross-validation"
+    )
+    figure, (axes,) = style.panels(1, title, list(legend), top=0.95)
+    place = style.AlphaAxis(
+        axes, np.concatenate([c.alphas for c in validation.curves]), s.convention
+    )
+    for curve, look in zip([winner, *others], looks.values()):
+        points = style.thinned(curve.alphas)
+        axes.plot(
+            place(curve.alphas[points]),
+            curve.mean[points],
+            marker="o" * (len(points) <= 20),
+            **look,
+        )
+    points = style.thinned(winner.alphas)
+    x, mean, se = place(winner.alphas[points]), winner.mean[points], winner.se[points]
+    if len(points) <= 20:
+        axes.errorbar(x, mean, se, fmt="none", color=style.BLUE, capsize=3)
+    else:
+        axes.fill_between(x, mean - se, mean + se, color=style.BLUE, alpha=0.2, linewidth=0)
+    for alpha, look in marks.values():
+        axes.axvline(float(place(alpha)), linewidth=1.2, **look)
+    axes.axhline(validation.null_score, **null_look)
+    axes.set_ylabel(METRIC_NAMES[validation.metric])
+    # An overfitted end can be so bad that it would flatten the part that matters.
+    best = winner.mean[validation.best]
+    if (
+        reach := 3
+        * max(abs(validation.null_score - best), np.nan_to_num(winner.se[validation.best]))
+    ) > 0:
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, best - reach), min(high, best + reach))
+
+    counted = _apart(np.log(x), np.ptp(np.log(axes.get_xlim())) / 11)
+    top = axes.secondary_xaxis("top")
+    top.set_ticks(
+        x[counted], [f"{n:,}" for n in validation.n_nonzero[validation.winner][points][counted]]
+    )
+    top.xaxis.set_minor_locator(NullLocator())
+    top.set_xlabel("non-zero coefficients")
+    style.legend_below(figure, [Line2D([], [], **look) for look in legend.values()], list(legend))
+    return figure
+
+
+def _apart(places: Any, gap: float) -> list[int]:
+    kept = [0]
+    for position, place in enumerate(places):
+        if abs(place - places[kept[-1]]) >= gap:
+            kept.append(position)
+    return kept
+
+
+def descent_figure(descent: Descent) -> Figure:
+    labels, optimum = ["Adam", "exact optimum", "converged: within 0.1%"], descent.optimum[-1]
+    figure, (left, right) = style.panels(2, "Adam against the exact solution", labels)
+    handles = [
+        *left.plot(descent.losses, color=style.BLUE, linewidth=1.6),
+        left.axhline(optimum, color=style.RED, linestyle="--"),
+    ]
+    left.set(xlabel="epoch", ylabel="Objective")
+    gaps = (descent.losses - optimum) / max(optimum, 1e-9 * descent.losses[0] or 1)
+    right.plot(np.maximum(gaps, 1e-16), color=style.BLUE, linewidth=1.2)
+    handles.append(right.axhline(1e-3, color=style.GREEN, linestyle=":"))
+    right.set(xlabel="epoch", ylabel="Gap, as a share of the optimum")
+    style.log_y(right)
+    style.legend_below(figure, handles, labels)
+    return figure

@@ -1,0 +1,107 @@
+"""A line for each feature along the grid: coefficients, or selection frequencies."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from regpath.arrays import Array
+from regpath.output.digest import model_name, scale_name, target_name
+from regpath.output.figures import style
+from regpath.output.text import number, shortened
+from regpath.study.outcome import Run
+from regpath.study.path import Path
+from regpath.study.stability import Stability
+from regpath.study.studies import highlighted
+
+_NAMED = 4
+_MOST_GREY_LINES = 300
+_MARKED_POINTS = 12
+_CHOICE: dict[str, Any] = {"color": style.GREEN, "linewidth": 1.2}
+
+
+class FeatureLines:
+    """The named features in colour, the next in grey, and a band that holds any more."""
+
+    def __init__(self, run: Run, sizes: Array, named: int = _NAMED) -> None:
+        ranked = np.argsort(-sizes, kind="stable")
+        ranked = ranked[
+            : max(np.count_nonzero(sizes), min(len(sizes), named) * (len(sizes) <= named))
+        ]
+        self.named = highlighted(run.settings, run.plan) or sorted(ranked[:named].tolist())
+        others = ranked[~np.isin(ranked, self.named)]
+        self.grey, self.banded = others[:_MOST_GREY_LINES], others[_MOST_GREY_LINES:]
+        self.labels = [shortened(run.plan.features[i]) for i in self.named]
+        self.handles = [
+            Line2D([], [], linewidth=2, **style.line_style(k)) for k in range(len(self.named))
+        ]
+        if rest := len(sizes) - len(self.named):
+            self.add(f"{rest:,} other{'s' * (rest > 1)}", color=style.GREY, linewidth=1)
+
+    def add(self, label: str, **look: Any) -> None:
+        self.labels.append(label)
+        self.handles.append(Line2D([], [], **look))
+
+    def draw(self, axes: Axes, x: Array, values: Array) -> None:
+        marker = "o" if len(x) <= _MARKED_POINTS else ""
+        axes.axhline(0, color=style.GREY, linewidth=0.6, zorder=0)
+        if len(self.banded):
+            rest = values[:, self.banded]
+            axes.fill_between(x, rest.min(axis=1), rest.max(axis=1), color="#DDDDDD", linewidth=0)
+        grey = values[:, self.grey].T
+        segments: Any = np.stack([np.broadcast_to(x, grey.shape), grey], axis=-1)
+        width = 1.0 if len(grey) < 30 else 0.5
+        axes.add_collection(LineCollection(segments, colors=style.GREY, linewidths=width))
+        if marker:
+            axes.plot(*segments.reshape(-1, 2).T, "o", color=style.GREY, markersize=2.5)
+        for k, i in enumerate(self.named):
+            axes.plot(
+                x, values[:, i], linewidth=2, marker=marker, markersize=4, **style.line_style(k)
+            )
+        axes.autoscale_view()
+
+
+def path_figure(run: Run, path: Path, chosen: int | None) -> Figure:
+    s, points = run.settings, style.thinned(path.alphas)
+    values, ratios = path.scaled[points], np.nan_to_num(path.stats["norm_ratio"])
+    lines = FeatureLines(run, np.abs(values).max(axis=0))
+    if chosen is not None:
+        lines.add(f"chosen alpha {number(path.alphas[chosen])}", **_CHOICE)
+    ratio = f", L1 ratio {path.solutions.ratio:g}" * (s.penalty == "elastic_net")
+    title = f"{model_name(run)} path for {target_name(run)}{ratio}"
+    figure, (left, right) = style.panels(2, title, lines.labels)
+    place = style.AlphaAxis(left, path.alphas, s.convention)
+    lines.draw(left, place(path.alphas[points]), values)
+    lines.draw(right, ratios[points], values)
+    if chosen is not None:
+        left.axvline(float(place(path.alphas[chosen])), **_CHOICE)
+        right.axvline(ratios[chosen], **_CHOICE)
+    norm = "₂" if s.penalty == "l2" else "₁"
+    whole = "least squares" if s.family == "gaussian" else "the largest on the path"
+    right.set_xlabel(f"‖b‖{norm} as a share of {whole}")
+    for axes in (left, right):
+        axes.set_ylabel(f"{scale_name(run)}s")
+    style.legend_below(figure, lines.handles, lines.labels)
+    return figure
+
+
+def stability_figure(run: Run, stability: Stability) -> Figure:
+    points, n_stable = style.thinned(stability.alphas), int(stability.selected.sum())
+    # Ties in the counted region are broken by the whole path.
+    sizes = stability.max_frequency + 1e-6 * stability.frequencies.mean(axis=0)
+    lines = FeatureLines(run, sizes, min(n_stable, 10) or _NAMED)
+    lines.add(f"threshold {stability.threshold:g}", **_CHOICE)
+    lines.add("alphas that count", color="#E3F0F8", linewidth=9, solid_capstyle="butt")
+    title = f"Stability of the {model_name(run).lower()} for {target_name(run)}"
+    figure, (axes,) = style.panels(1, title, lines.labels)
+    place = style.AlphaAxis(axes, stability.alphas, run.settings.convention)
+    edge = float(place(stability.alphas[stability.counted - 1]))
+    axes.axvspan(edge, axes.get_xlim()[1], color="#E3F0F8", linewidth=0, zorder=0)
+    lines.draw(axes, place(stability.alphas[points]), stability.frequencies[points])
+    axes.axhline(stability.threshold, **_CHOICE)
+    axes.set(ylim=(-0.03, 1.03), ylabel="Selection frequency")
+    style.legend_below(figure, lines.handles, lines.labels)
+    return figure

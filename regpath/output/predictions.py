@@ -1,0 +1,82 @@
+"""Writes predictions: all of them, or after an error none."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.notes import Notes, Progress
+from regpath.output.document import opening
+from regpath.output.folder import replace_file
+from regpath.output.sheets import Sheet
+from regpath.output.text import harmless
+from regpath.settings import Settings
+from regpath.study.model import Fitted, linear_predictions
+from regpath.study.scoring import response
+
+_HEADERS = (b"", b"prediction\n", b"prediction,probability\n")
+
+
+def write_predictions(
+    model: Fitted, settings: Settings, out: str | None, notes: Notes, progress: Progress
+) -> dict[str, Any]:
+    """Gives the `--json` object, which holds the predictions if no file does."""
+    names = ["prediction", *["probability"] * bool(model.target.classes)]
+    file, sizes, listed = None if out in (None, "-") else Path(str(out)), [], {}
+    with ExitStack() as cleanup:
+        source, chunks = linear_predictions(model, settings, notes, progress, cleanup)
+
+        def parts() -> Iterator[list[Array]]:
+            for eta in chunks:
+                sizes.append(len(eta))
+                yield list(model.columns(response(model.target, eta)).values())
+
+        if file is None and settings.json:
+            columns = zip(names, zip(*parts()))
+            listed = {
+                name: [v for part in column for v in part.tolist()] for name, column in columns
+            }
+        elif file is None or (file.exists() and not file.is_file() and not file.is_dir()):
+            _to_stream(Sheet(names, parts()), file, cleanup)
+        else:
+            _require_replaceable(file, source.paths)
+            replace_file(file, Sheet(names, parts()).csv())
+        facts = {
+            "n_rows": sum(sizes),
+            "features": model.plan.features,
+            "input_sha256": source.sha256(),
+        }
+    return {**opening("predict", notes), **facts, "files": [out] if file else [], **listed}
+
+
+def _to_stream(sheet: Sheet, device: Path | None, cleanup: ExitStack) -> None:
+    """By way of a file, as a pipe cannot take back the rows before a bad one."""
+    spool = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    spool.writelines(sheet.csv())
+    spool.seek(0)
+    stream = cleanup.enter_context(device.open("wb")) if device else sys.stdout.buffer
+    if stream.isatty():
+        stream.writelines(f"{harmless(line.decode()[:-1])}\n".encode() for line in spool)
+    else:
+        shutil.copyfileobj(spool, stream)
+    stream.flush()
+
+
+def _require_replaceable(file: Path, read: list[Path]) -> None:
+    if file.is_dir():
+        raise RegpathError(
+            f"--out {file} is a folder. Name a file, such as {file / 'predictions.csv'}."
+        )
+    if not file.exists():
+        return
+    with file.open("rb") as existing:
+        is_ours = existing.readline(100) in _HEADERS
+    if not is_ours or any(file.samefile(path) for path in read):
+        raise RegpathError(
+            f"Will not overwrite {file}: it is not a file of predictions. Give another --out."
+        )

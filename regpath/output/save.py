@@ -1,0 +1,56 @@
+"""Writes a run's folder."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from regpath.output.document import findings, json_bytes, run_document
+from regpath.output.folder import staged, write_chunks
+from regpath.output.sheets import sheets
+from regpath.settings import Settings
+from regpath.settings.config import config_text
+from regpath.study.model_file import model_document
+from regpath.study.outcome import Outcome, Run
+
+
+def run_folder(settings: Settings) -> Path:
+    if settings.out is not None:
+        return Path(settings.out)
+    stem = "stdin"
+    if settings.data != "-":
+        named = (
+            part
+            for part in reversed(Path(settings.data).resolve().parts)
+            if not re.search(r"[*?]", part)
+        )
+        stem = Path(re.sub(r"\.(gz|bz2|xz)$", "", next(named), flags=re.I)).stem or "data"
+    return Path("regpath-out", stem, f"{settings.command}-{settings.penalty}")
+
+
+def save_run(
+    run: Run, found: dict[str, Any], write_files: Callable[[Path], None]
+) -> dict[str, Any]:
+    """Adds run.json and run.toml to what `write_files` puts in a folder. Gives the JSON object."""
+    config = [Path(run.settings.config)] if run.settings.config else []
+    with staged(run_folder(run.settings), [*run.inputs, *config]) as folder:
+        write_files(folder)
+        write_chunks(folder / "run.toml", [config_text(run.settings).encode()])
+        files = sorted(["run.json", *(path.name for path in folder.iterdir())])
+        document = run_document(run, found, files)
+        write_chunks(folder / "run.json", [json_bytes(document)])
+    return document
+
+
+def save_outcome(outcome: Outcome) -> dict[str, Any]:
+    def write_files(folder: Path) -> None:
+        for stem, sheet in sheets(outcome).items():
+            write_chunks(folder / f"{stem}.csv", sheet.csv())
+        if outcome.fit:
+            write_chunks(folder / "model.json", [json_bytes(model_document(outcome.fit.model))])
+        if not outcome.run.settings.no_plot:
+            from regpath.output.figures import save_figures
+
+            save_figures(outcome, folder)
+
+    return save_run(outcome.run, findings(outcome), write_files)

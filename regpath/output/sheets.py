@@ -1,0 +1,143 @@
+"""An outcome's tables, and how they are written as CSV."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+
+from regpath.arrays import Array
+from regpath.study.outcome import Outcome
+from regpath.study.path import Path
+from regpath.study.tuning import UNUSED_ROW
+from regpath.study.validation import Validation
+
+_SLICE_VALUES = 200_000
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: Sequence[str]
+    parts: Iterable[Sequence[Array]]
+    """Runs of rows. Each is a list of columns, or of 2-D blocks of columns."""
+
+    @staticmethod
+    def of(columns: dict[str, Any]) -> "Sheet":
+        arrays = [c if isinstance(c, np.ndarray) else np.array(c, object) for c in columns.values()]
+        return Sheet(list(columns), [arrays])
+
+    def frame(self) -> Any:
+        import pandas as pd
+
+        parts = [
+            pd.concat(map(pd.DataFrame, part), axis=1, ignore_index=True) for part in self.parts
+        ]
+        return pd.concat(parts, ignore_index=True).set_axis(list(self.names), axis=1)
+
+    def csv(self) -> Iterator[bytes]:
+        yield b",".join(map(_text_cell, self.names)) + b"\n"
+        size = max(_SLICE_VALUES // len(self.names), 1)
+        for part in self.parts:
+            for start in range(0, len(part[0]), size):
+                yield _lines([block[start : start + size] for block in part])
+
+
+def _text_cell(text: str) -> bytes:
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text):
+        text = "'" + text
+    if re.search(r'[",;\t\r\n]', text):
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode()
+
+
+def _numbers(blocks: Sequence[Array]) -> bytes:
+    """Rows between `],[`. orjson writes the shortest exact digits, faster than any CSV writer."""
+    matrix = np.ascontiguousarray(np.column_stack(blocks))
+    text = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+    return text if np.isfinite(matrix).all() else text.replace(b"null", b"")
+
+
+def _lines(blocks: Sequence[Array]) -> bytes:
+    runs: list[list[Array]] = []
+    for block in blocks:
+        if runs and block.dtype == runs[-1][0].dtype != object:
+            runs[-1].append(block)
+        else:
+            runs.append([block])
+    if len(runs) == 1 and runs[0][0].dtype != object:
+        return _numbers(runs[0]).replace(b"],[", b"\n") + b"\n"
+    cells = []
+    for run in runs:
+        if run[0].dtype == object:
+            written = {text: _text_cell(text) for text in set(run[0])}
+            cells.append([written[text] for text in run[0]])
+        else:
+            cells.append(_numbers(run).split(b"],["))
+    return b"\n".join(map(b",".join, zip(*cells))) + b"\n"
+
+
+def sheets(outcome: Outcome) -> dict[str, Sheet]:
+    """By the stem of the file's name."""
+    found: dict[str, Sheet] = {}
+    features, path, fit = outcome.run.plan.features, outcome.path, outcome.fit
+    if path and (len(path.alphas) > 1 or outcome.run.settings.command != "fit"):
+        found |= _path_sheets(path, features)
+    if path and fit:
+        model = fit.model
+        found["coefficients"] = Sheet.of({
+            "feature": ["intercept", *features],
+            "coef": np.append(model.intercept, model.coefs),
+            "coef_scaled": np.append(model.intercept + model.coefs @ model.means, path.scaled[fit.point]),
+        })  # fmt: skip
+    if path and (descent := path.solutions.descent) and outcome.run.settings.command == "fit":
+        epochs = np.arange(len(descent.losses))
+        optimum = np.full(len(epochs), descent.optimum[-1])
+        found["loss"] = Sheet.of({"epoch": epochs, "loss": descent.losses, "optimum": optimum})
+    if validation := outcome.validation:
+        found["cv"] = _cv_sheet(validation, outcome.run.settings.relax)
+        found["folds"] = Sheet(["row", "repeat", "fold"], _FoldRows(validation))
+    if stability := outcome.stability:
+        frequency, selected = stability.max_frequency, stability.selected
+        found["stability"] = Sheet.of(
+            {"feature": features, "max_frequency": frequency, "selected": selected}
+        )
+        found["stability_path"] = Sheet(
+            ["alpha", *features], [[stability.alphas, stability.frequencies]]
+        )
+    return found
+
+
+def _path_sheets(path: Path, features: list[str]) -> dict[str, Sheet]:
+    return {
+        "path": Sheet(
+            ["alpha", "intercept", *features], [[path.alphas, path.intercepts, path.coefs]]
+        ),
+        "path_scaled": Sheet(["alpha", *features], [[path.alphas, path.scaled]]),
+        "path_stats": Sheet.of({"alpha": path.alphas, **path.stats}),
+    }
+
+
+def _cv_sheet(validation: Validation, relaxed: bool) -> Sheet:
+    parts = []
+    for curve, n_nonzero in zip(validation.curves, validation.n_nonzero):
+        ones = np.ones(len(curve.alphas))
+        blend = [curve.blend * ones] * relaxed
+        parts.append([curve.ratio * ones, curve.alphas, curve.mean, curve.se, n_nonzero, *blend])
+    return Sheet(["l1_ratio", "alpha", "mean", "se", "n_nonzero", *["blend"] * relaxed], parts)
+
+
+@dataclass(frozen=True)
+class _FoldRows:
+    """Made a slice at a time, as there is a row for each of the file's."""
+
+    validation: Validation
+
+    def __iter__(self) -> Iterator[list[Array]]:
+        names = np.array(["", "test", *self.validation.fold_names], object)
+        for repeat, marks in enumerate(self.validation.marks, 1):
+            for start in range(0, len(marks), _SLICE_VALUES):
+                rows = start + np.flatnonzero(marks[start : start + _SLICE_VALUES] != UNUSED_ROW)
+                yield [rows + 1, np.full(len(rows), repeat), names[marks[rows]]]

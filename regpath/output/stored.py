@@ -1,0 +1,75 @@
+"""A finished run, read back from its folder."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from regpath.errors import RegpathError
+from regpath.output.document import FORMAT
+
+_REMEDY = "Give the folder that a regpath run wrote, or repeat the run."
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    document: dict[str, Any]
+
+    @staticmethod
+    def open(place: str) -> "StoredRun":
+        """`place` is the folder, or its run.json."""
+        folder = Path(place).parent if Path(place).name == "run.json" else Path(place)
+        if not (folder / "run.json").is_file():
+            inside = next(folder.glob("*/run.json"), None) or next(
+                folder.glob("*/*/run.json"), None
+            )
+            hint = f"Did you mean {inside.parent}?" if inside else _REMEDY
+            raise RegpathError(f"{place} is not the folder of a run: it has no run.json. {hint}")
+        document = _read_json(folder / "run.json")
+        kinds = {"format": int, "command": str, "files": list, "features": list}
+        if isinstance(document.get("format"), int) and document["format"] > FORMAT:
+            raise RegpathError(
+                f"{folder / 'run.json'} has format {document['format']}, from a newer regpath; "
+                f"this one reads up to format {FORMAT}. Upgrade regpath."
+            )
+        if not all(isinstance(document.get(key), kind) for key, kind in kinds.items()):
+            raise RegpathError(f"{folder / 'run.json'} is damaged. {_REMEDY}")
+        return StoredRun(folder, document)
+
+    @property
+    def files(self) -> list[str]:
+        return [Path(str(name)).name for name in self.document["files"]]
+
+    def json(self, name: str) -> dict[str, Any]:
+        return _read_json(self.folder / name)
+
+    def table(self, name: str) -> Any:
+        """A DataFrame. Names in it are as written: one may have gained an apostrophe."""
+        import pandas as pd
+
+        try:
+            return pd.read_csv(
+                self.folder / name,
+                float_precision="round_trip",
+                keep_default_na=False,
+                na_values=[""],
+                dtype={"feature": str, "fold": str} if name in _WITH_TEXT else None,
+            )
+        except (OSError, ValueError) as error:
+            raise _unreadable(self.folder / name, error) from None
+
+
+_WITH_TEXT = ("coefficients.csv", "stability.csv", "folds.csv")
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return {**json.loads(path.read_bytes())}
+    except (OSError, ValueError, TypeError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: Exception) -> RegpathError:
+    cause = getattr(error, "strerror", None) or str(error).strip()
+    return RegpathError(f"Cannot read {path}: {cause}. {_REMEDY}")

@@ -1,0 +1,102 @@
+"""The terminal: messages and progress on standard error, tables on standard output."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from regpath.notes import Notes, Progress, silent
+from regpath.output.text import harmless
+
+_STYLES = {"note": "cyan", "warning": "bold yellow", "error": "bold red", "failed": "bold red"}
+_PROGRESS_AFTER_SECONDS = 0.5
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def tell(kind: str, message: str) -> None:
+    """In a log, one line a message, so that it can be searched for."""
+    screen = console(stderr=True)
+    line = Text.assemble((f"{kind}: ", _STYLES[kind]), harmless(message))
+    screen.print(line, soft_wrap=not screen.is_terminal)
+
+
+def tell_notes(notes: Notes, quiet: bool) -> None:
+    for note in () if quiet else notes.notices:
+        tell("note", note.message)
+    for note in notes.warnings:
+        tell("warning", note.message)
+
+
+def say(line: str, style: str = "") -> None:
+    screen = console()
+    screen.print(Text(harmless(line), style), soft_wrap=not screen.is_terminal)
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def show_table(
+    title: str, headers: Sequence[str], rows: Sequence[Sequence[str] | None], align: str = ""
+) -> None:
+    """None among the rows is a rule. `align` has l or r for each column; else text, then numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for header, side in zip(headers, align or "l" + "r" * len(headers)):
+        is_text = side == "l"
+        table.add_column(
+            Text(harmless(header)),
+            justify="left" if is_text else "right",
+            overflow="fold",
+            no_wrap=not is_text,
+        )
+    for row in rows:
+        if row is None:
+            table.add_section()
+        else:
+            table.add_row(*(Text(harmless(cell), "dim" if cell == "0" else "") for cell in row))
+    console().print()
+    if title:
+        say(title, "bold")
+    console().print(table)
+
+
+@contextmanager
+def progress_bar(quiet: bool) -> Iterator[Progress]:
+    """One bar, which appears only once the work has taken a moment."""
+    screen, started, bars = console(stderr=True), time.monotonic(), []
+    if quiet or not screen.is_terminal:
+        yield silent
+        return
+
+    def show(label: str, done: float) -> None:
+        if not bars and time.monotonic() - started > _PROGRESS_AFTER_SECONDS:
+            bars.append(_started_bar(screen))
+        for bar in bars:
+            bar.update(bar.task_ids[0], description=label, completed=done)
+
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.stop()
+
+
+def _started_bar(screen: Console) -> Any:
+    from rich import progress
+
+    columns = "{task.description}", progress.BarColumn(), progress.TaskProgressColumn()
+    bar = progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False)
+    bar.add_task("", total=1)
+    bar.start()
+    return bar

@@ -1,0 +1,180 @@
+"""What the Python functions return. Tables are DataFrames with the columns of the CSV files."""
+
+import copy
+import os
+import warnings
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import orjson
+
+from regpath.arrays import Array
+from regpath.notes import Note, Notes, silent
+from regpath.output.document import json_bytes
+from regpath.output.folder import replace_file
+from regpath.output.sheets import Sheet, sheets
+from regpath.settings import resolve
+from regpath.study.model import Fitted, linear_predictions
+from regpath.study.model_file import model_document
+from regpath.study.outcome import Outcome
+from regpath.study.scoring import response
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """A fitted model with its whole preparation."""
+
+    _fitted: Fitted
+
+    def predict(self, data: Any, **options: Any) -> "DataFrame":
+        """`prediction` (for binomial also `probability`) for each row of a DataFrame or a file.
+
+        The options are those for reading. An unseen level gives a UserWarning.
+        """
+        model = self._fitted
+        columns = model.columns(response(model.target, self._linear_predictor(data, options)))
+        frame = Sheet.of(columns).frame()
+        return frame.set_axis(data.index) if hasattr(data, "columns") else frame
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Writes what `regpath.load_model` and `regpath predict` read."""
+        replace_file(Path(file), [json_bytes(model_document(self._fitted))])
+
+    def _linear_predictor(self, data: Any, options: dict[str, Any]) -> Array:
+        notes, settings = Notes(), resolve("predict", data, options)
+        with ExitStack() as cleanup:
+            eta = np.concatenate(
+                [*linear_predictions(self._fitted, settings, notes, silent, cleanup)[1]]
+            )
+        for note in notes.warnings:
+            warnings.warn(note.message, UserWarning, stacklevel=3)
+        return eta
+
+    def __repr__(self) -> str:
+        model = self._fitted
+        return f"<Model of {model.target.name!r}: {model.penalty}, alpha {model.alpha:.6g}>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Result:
+    """Every property gives a fresh copy, so a result cannot be changed through one."""
+
+    _outcome: Outcome
+    _document: dict[str, Any]
+
+    @property
+    def n_rows(self) -> int:
+        return self._outcome.run.n_rows
+
+    @property
+    def features(self) -> list[str]:
+        return list(self._outcome.run.plan.features)
+
+    @property
+    def notices(self) -> tuple[Note, ...]:
+        return tuple(self._outcome.run.notes.notices)
+
+    @property
+    def warnings(self) -> tuple[Note, ...]:
+        return tuple(self._outcome.run.notes.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object of run.json."""
+        return orjson.loads(json_bytes(self._document))
+
+    def _table(self, name: str) -> "DataFrame":
+        return sheets(self._outcome)[name].frame()
+
+    def __repr__(self) -> str:
+        sizes = f"{self.n_rows:,} rows, {len(self.features):,} features"
+        codes = "".join(f", warning {note.code}" for note in self.warnings)
+        return f"<{type(self).__name__} for {self._document['target']!r}: {sizes}{codes}>"
+
+
+class PathResult(_Result):
+    @property
+    def alphas(self) -> Array:
+        """Largest first."""
+        assert self._outcome.path
+        return self._outcome.path.alphas.copy()
+
+    @property
+    def path(self) -> "DataFrame":
+        return self._table("path")
+
+    @property
+    def path_scaled(self) -> "DataFrame":
+        return self._table("path_scaled")
+
+    @property
+    def path_stats(self) -> "DataFrame":
+        return self._table("path_stats")
+
+
+class FitResult(_Result):
+    @property
+    def alpha(self) -> float:
+        return self._document["alpha"]
+
+    @property
+    def l1_ratio(self) -> float:
+        return self._document["l1_ratio"]
+
+    @property
+    def intercept(self) -> float:
+        return self._document["intercept"]
+
+    @property
+    def coefficients(self) -> "DataFrame":
+        return self._table("coefficients")
+
+    @property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        return copy.deepcopy(self._document["metrics"])
+
+    @property
+    def model(self) -> Model:
+        assert self._outcome.fit
+        return Model(self._outcome.fit.model)
+
+
+class CVResult(FitResult, PathResult):
+    @property
+    def alpha_min(self) -> float:
+        return self._document["alpha_min"]
+
+    @property
+    def alpha_1se(self) -> float | None:
+        return self._document["alpha_1se"]
+
+    @property
+    def cv(self) -> "DataFrame":
+        return self._table("cv")
+
+    @property
+    def folds(self) -> "DataFrame":
+        return self._table("folds")
+
+
+class StabilityResult(_Result):
+    @property
+    def selected(self) -> list[str]:
+        return list(self._document["selected"])
+
+    @property
+    def false_selection_bound(self) -> float:
+        return self._document["false_selection_bound"]
+
+    @property
+    def stability(self) -> "DataFrame":
+        return self._table("stability")
+
+    @property
+    def stability_path(self) -> "DataFrame":
+        return self._table("stability_path")

@@ -1,0 +1,112 @@
+"""A fitted model with its whole preparation, and its predictions for raw rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.names import count, listing
+from regpath.notes import Notes, Progress
+from regpath.prepare.fills import Fills
+from regpath.prepare.plan import Plan
+from regpath.prepare.target import Target
+from regpath.read.source import Source
+from regpath.read.table import MISSING, Table
+from regpath.settings import Settings
+from regpath.study import notices
+from regpath.study.rows import block_rows
+from regpath.study.scoring import Predictor, response
+
+
+@dataclass(frozen=True)
+class Fitted:
+    plan: Plan
+    fills: Fills
+    target: Target
+    offset: str | None
+    na: tuple[str, ...] | None
+    impute: str
+    means: Array
+    scales: Array
+    penalty: str
+    convention: str
+    alpha: float
+    l1_ratio: float
+    intercept: float
+    coefs: Array
+
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor.of(self.fills, np.array([self.intercept]), self.coefs[None])
+
+    def columns(self, predicted: Array) -> dict[str, Array]:
+        """What `predict` writes, given the response."""
+        if not self.target.classes:
+            return {"prediction": predicted}
+        classes = np.array(self.target.classes, object)[(predicted > 0.5).astype(int)]
+        return {"prediction": classes, "probability": predicted}
+
+
+class _Predicted(NamedTuple):
+    eta: Array
+    gaps: Counter[str]
+    unseen: Counter[tuple[str, str]]
+
+
+def _predict_chunk(model: Fitted, table: Table, chunk: int) -> _Predicted:
+    plan, predictor = model.plan, model.predictor
+    predicted = _Predicted(np.empty(len(table)), Counter(), Counter())
+    size = block_rows(plan.n_features)
+    for start in range(0, len(table), size):
+        rows = np.arange(start, min(start + size, len(table)))
+        inputs = plan.inputs(table, rows)
+        predicted.unseen.update(plan.unseen_levels(table, rows, inputs))
+        gaps = np.append(
+            np.isnan(inputs.numbers).sum(axis=1), (inputs.codes == MISSING).sum(axis=1)
+        )
+        columns = [*plan.numeric, *plan.categories]
+        predicted.gaps.update(
+            {plan.columns[columns[k]].name: int(gaps[k]) for k in gaps.nonzero()[0]}
+        )
+        offset = model.target.offsets(table, model.offset, rows) if model.offset else None
+        predicted.eta[rows] = predictor.eta(plan, inputs, offset)[0]
+    if len(bad := np.flatnonzero(~np.isfinite(response(model.target, predicted.eta)))):
+        raise RegpathError(
+            f"{table.where(bad[0])}: the prediction is too large to represent, as the row lies far "
+            "outside the training data. Check its values and units."
+        )
+    return predicted
+
+
+def linear_predictions(
+    model: Fitted, settings: Settings, notes: Notes, progress: Progress, cleanup: ExitStack
+) -> tuple[Source, Iterator[Array]]:
+    """The linear predictor, chunk by chunk. The notes are complete after the last."""
+    settings = settings if settings.na is not None else replace(settings, na=model.na)
+    source = Source(settings.data, settings, notes, progress, cleanup)
+    needed = [column.name for column in model.plan.columns]
+    source.require_columns([*needed, *filter(None, [model.offset])], "model")
+    source.keep_text(model.plan.text_columns)
+    if settings.chunk_rows or settings.scheduler or source.is_large:
+        source.stream()
+
+    def chunks() -> Iterator[Array]:
+        gaps: Counter[str] = Counter()
+        unseen: Counter[tuple[str, str]] = Counter()
+        for predicted in source.map(partial(_predict_chunk, model), "Predicting"):
+            gaps.update(predicted.gaps)
+            unseen.update(predicted.unseen)
+            yield predicted.eta
+        if gaps:
+            filled = f"{count(gaps.total(), 'gap')} from the training rows"
+            notes.notice("imputed", f"Filled {filled}, in {listing(sorted(gaps), 4)}.")
+        if unseen:
+            notes.warn("unseen_level", notices.unseen_levels(unseen, source.label))
+
+    return source, chunks()

@@ -1,0 +1,70 @@
+"""Says what the preparation did, so that nothing is dropped, filled or retyped silently."""
+
+from collections import Counter
+
+from regpath.names import count, listing
+from regpath.notes import Notes
+from regpath.prepare.decide import Verdict
+from regpath.prepare.plan import Plan
+from regpath.prepare.roles import Roles
+from regpath.settings import Settings
+from regpath.study.census import Census
+
+_DROPPED = {
+    "no_target": "without a target",
+    "zero_weight": "of weight 0",
+    "incomplete": "with gaps (--impute drop)",
+}
+_FILLED = {"mean": "the mean", "median": "the median", "iterative": "iterative imputation"}
+_ENCODED = {"onehot": "One-hot encoded", "full": "Encoded in full", "ordinal": "Coded 0, 1, 2, ..."}
+
+
+def dropped_rows(census: Census, label: str, notes: Notes) -> None:
+    for code, why in _DROPPED.items():
+        if rows := census.total(code):
+            notes.notice(code, f"Dropped {count(rows, 'row')} {why} from {label}.")
+
+
+def weights(census: Census, column: str | None, settings: Settings, notes: Notes) -> None:
+    mean = census.survey.weight / census.survey.rows
+    if column and not settings.weight_kind and (census.has_fractional_weights or mean > 10):
+        doubt = "are fractional" if census.has_fractional_weights else f"average {mean:,.4g}"
+        notes.warn(
+            "suspect_weights",
+            f"The weights in '{column}' {doubt}, yet count as copies of a row. Give --weight-kind "
+            "relative for survey or precision weights, or --weight-kind frequency to confirm.",
+        )
+
+
+def preparation(
+    plan: Plan, verdicts: list[Verdict], roles: Roles, settings: Settings, notes: Notes
+) -> None:
+    gaps = {verdict.name: verdict.gaps for verdict in verdicts}
+    filled: dict[tuple[str, str], list[str]] = {}
+    for column in plan.columns:
+        if column.has_gaps and column.kind != "category":
+            filled.setdefault(("imputed", _FILLED[settings.impute]), []).append(column.name)
+        elif column.has_gaps:
+            how = "a level of their own" if column.missing_level else "the commonest level"
+            filled.setdefault(("imputed_categories", how), []).append(column.name)
+    for (code, how), names in filled.items():
+        total = count(sum(gaps[name] for name in names), "gap")
+        notes.notice(code, f"Filled {total} with {how}, in {listing(names, 4)}.")
+    if names := [plan.columns[i].name for i in plan.categories]:
+        notes.notice("encoded", f"{_ENCODED[plan.encode]}: {listing(names, 4)}.")
+    if names := [column.name for column in plan.columns if column.kind == "date"]:
+        notes.notice("date_as_days", f"Used as days since 1970: {listing(names)}.")
+    if names := [new for old, new in zip(plan.natural_names, plan.features) if old != new]:
+        notes.notice("renamed", f"Gave a suffix to names that were taken: {listing(names)}.")
+    used = {column.name for column in plan.columns} | {roles.target, roles.special.get("offset")}
+    for option, named in (("--transform", roles.transforms), ("--reference", roles.references)):
+        if names := [name for name in named if name not in used]:
+            notes.notice("option_unused", f"{option} does nothing to {listing(names)}: no feature.")
+
+
+def unseen_levels(unseen: Counter[tuple[str, str]], where: str) -> str:
+    levels = [f"{name}={level}" for name, level in sorted(unseen)]
+    return (
+        f"In {where}, {count(unseen.total(), 'cell')} had a level that the training rows lack, "
+        f"encoded as all zeros: {listing(levels, 5)}."
+    )

@@ -1,0 +1,149 @@
+"""One pass that scores rows: all by one predictor, or each fold's by its own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.prepare.fills import Fills
+from regpath.prepare.plan import Inputs, Plan
+from regpath.prepare.target import Target
+from regpath.solve.families import FAMILIES
+from regpath.study.rows import Rows, block_rows
+from regpath.study.sample import Sample
+from regpath.study.scores import Scores, pooled, reported, score
+from regpath.study.splits import Folds
+
+_MOST_DRAWN = 5_000
+_MOST_DRAWN_VALUES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Several models on one preparation, without the features that none of them uses."""
+
+    fills: Fills
+    intercepts: Array
+    used: Array
+    coefs: Array
+
+    @staticmethod
+    def of(fills: Fills, intercepts: Array, coefs: Array) -> "Predictor":
+        used = np.flatnonzero(coefs.any(axis=0))
+        return Predictor(fills, intercepts, used, coefs[:, used])
+
+    def eta(self, plan: Plan, inputs: Inputs, offset: Array | None) -> Array:
+        """(models, rows). Overwrites the inputs."""
+        design = plan.design(self.fills.apply(inputs))
+        eta = self.coefs @ (design if len(self.used) == len(design) else design[self.used])
+        eta += self.intercepts[:, None]
+        return eta if offset is None else eta + offset
+
+
+def response(target: Target, eta: Array) -> Array:
+    """The prediction in the target's own units; for binomial, the probability."""
+    if target.family == "gaussian":
+        return target.original_scale(eta)
+    return FAMILIES[target.family].mean(eta)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """An even sample of the scored rows, for figures."""
+
+    actual: Array
+    weights: Array
+    predicted: Array
+
+    def of_candidate(self, candidate: int) -> "Predictions":
+        return Predictions(
+            self.actual, self.weights, self.predicted[candidate : candidate + 1].copy()
+        )
+
+
+@dataclass
+class Scored:
+    family: str
+    fitted_scale: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
+    """By fold; and below, where the target is transformed, the same in its own units."""
+    own_units: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
+    drawn: list[Predictions] = field(default_factory=list)
+    unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def absorb(self, other: "Scored") -> None:
+        for mine, theirs in (
+            (self.fitted_scale, other.fitted_scale),
+            (self.own_units, other.own_units),
+        ):
+            for fold, parts in theirs.items():
+                mine[fold] += parts
+                if self.family == "gaussian":
+                    mine[fold] = [pooled(mine[fold])]
+        self.drawn += other.drawn
+        self.unseen += other.unseen
+
+    def by_fold(self) -> list[Scores]:
+        return [pooled(parts) for _, parts in sorted(self.fitted_scale.items())]
+
+    def metrics(self, candidate: int, transformed: bool) -> dict[str, float]:
+        by_fold = self.fitted_scale if transformed else self.own_units or self.fitted_scale
+        whole = pooled([part for _, parts in sorted(by_fold.items()) for part in parts])
+        return reported(whole, self.family, candidate)
+
+    def predictions(self, candidate: int) -> Predictions:
+        parts = [part.of_candidate(candidate) for part in self.drawn]
+        columns = ("actual", "weights", "predicted")
+        return Predictions(
+            *(np.concatenate([getattr(p, c) for p in parts], axis=-1) for c in columns)
+        )
+
+
+def _score_block(
+    plan: Plan,
+    target: Target,
+    predictors: Mapping[int, Predictor],
+    folds: Folds | None,
+    stride: int,
+    block: Sample,
+) -> tuple[Scored, Array, Array]:
+    labels = np.zeros(len(block), int) if folds is None else folds.of(block)
+    scored = Scored(target.family, unseen=block.unseen)
+    for fold, rows in block.by_label(labels):
+        if fold not in predictors:
+            continue
+        sample = block if folds is None else block.subset(rows)
+        eta = predictors[fold].eta(plan, sample.inputs, sample.offset)
+        measure = partial(score, target.family, weights=sample.weights, offset=sample.offset)
+        scored.fitted_scale[fold].append(measure(sample.target, eta=eta))
+        if target.transform:
+            scored.own_units[fold].append(measure(sample.actual, eta=response(target, eta)))
+        if len(shown := np.flatnonzero(sample.ranks % stride == 0)):
+            weights = np.ones(len(shown)) if sample.weights is None else sample.weights[shown]
+            predicted = response(target, eta[:, shown])
+            scored.drawn.append(Predictions(sample.actual[shown], weights, predicted))
+    return scored, block.file_rows, labels
+
+
+def score_rows(
+    rows: Rows,
+    predictors: Mapping[int, Predictor],
+    folds: Folds | None = None,
+    marks: Sequence[tuple[Array, int]] = (),
+) -> Scored:
+    """Without folds, predictor 0 takes all rows.
+
+    For each (array, base) in `marks`, each file row's place in the array gets base + its label.
+    """
+    plan, target = rows.extractor.plan, rows.extractor.target
+    candidates = len(next(iter(predictors.values())).intercepts)
+    stride = -(-len(rows) // min(_MOST_DRAWN, max(_MOST_DRAWN_VALUES // candidates, 1)))
+    work = partial(_score_block, plan, target, predictors, folds, stride)
+    whole, size = Scored(target.family), block_rows(max(plan.n_features, candidates))
+    for scored, file_rows, labels in rows.map(work, size, "Scoring"):
+        whole.absorb(scored)
+        for array, base in marks:
+            array[file_rows] = base + labels
+    return whole

@@ -1,0 +1,35 @@
+"""A seeded permutation that any chunk can evaluate for its own rows, without the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regpath.arrays import Array
+
+_ROUNDS = 6
+# The multipliers of the SplitMix64 hash.
+_MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    size: int
+    seed: tuple[int, ...]
+
+    def __call__(self, positions: Array) -> Array:
+        """A Feistel network permutes a power of 4; what lands past `size` goes through again."""
+        half = max(((self.size - 1).bit_length() + 1) // 2, 2)
+        keys = np.random.SeedSequence(self.seed).generate_state(_ROUNDS, np.uint64)
+        values, outside = positions.astype(np.uint64), np.arange(len(positions))
+        while len(outside):
+            left, right = values[outside] >> half, values[outside] & (2**half - 1)
+            for key in keys:
+                mixed = (right + key) * _MIX_1
+                mixed = (mixed ^ (mixed >> 29)) * _MIX_2
+                left, right = right, left ^ (mixed >> (64 - half))
+            values[outside] = (left << half) | right
+            outside = outside[values[outside] >= self.size]
+        return values.astype(np.int64)
+
+    def whole(self) -> Array:
+        return self(np.arange(self.size))

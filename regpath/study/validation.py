@@ -1,0 +1,120 @@
+"""Cross-validation as a whole: tune, refit, and score the procedure itself on outer folds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.study.dataset import Dataset
+from regpath.study.grid import given_edge
+from regpath.study.keys import Keys
+from regpath.study.path import Path
+from regpath.study.rows import HeldRows
+from regpath.study.scoring import Predictor, Scored, score_rows
+from regpath.study.solutions import solve_path
+from regpath.study.splits import OUTER_FOLDS, make_folds
+from regpath.study.training import Trainer
+from regpath.study.tuning import Curve, Tuning, require_both_classes, tune
+
+
+@dataclass(frozen=True)
+class Validation:
+    metric: str
+    curves: list[Curve]
+    n_nonzero: list[Array]
+    """For each curve, from all training rows."""
+    winner: int
+    best: int
+    within_one_se: int | None
+    null_score: float
+    n_folds: int
+    fold_names: list[str]
+    marks: Array
+
+    @staticmethod
+    def of(tuning: Tuning, path: Path) -> "Validation":
+        (winner, best), training = tuning.best, tuning.training
+        counts = {winner.ratio: path.stats["n_nonzero"]}
+        for curve in tuning.curves:
+            if curve.ratio not in counts:
+                coefs = solve_path(training, curve.alphas, curve.ratio).coefs
+                counts[curve.ratio] = np.count_nonzero(coefs[:, : training.n_features], axis=1)
+        return Validation(
+            tuning.metric,
+            tuning.curves,
+            [counts[curve.ratio] for curve in tuning.curves],
+            [curve is winner for curve in tuning.curves].index(True),
+            best,
+            tuning.within_one_se,
+            tuning.null_score,
+            tuning.n_folds,
+            tuning.fold_names,
+            tuning.marks,
+        )
+
+    @property
+    def curve(self) -> Curve:
+        return self.curves[self.winner]
+
+    @property
+    def alpha_min(self) -> float:
+        return float(self.curve.alphas[self.best])
+
+    @property
+    def alpha_1se(self) -> float | None:
+        return None if self.within_one_se is None else float(self.curve.alphas[self.within_one_se])
+
+
+def note_tuning(dataset: Dataset, tuning: Tuning) -> None:
+    (curve, best), notes, s = tuning.best, dataset.notes, dataset.settings
+    if tuning.extensions:
+        notes.notice(
+            "grid_extended",
+            f"Extended the grid down to {curve.alphas[-1]:.3g}, as its smallest alpha was the best.",
+        )
+    if warning := given_edge(s, curve.alphas, best):
+        notes.warn("grid_edge", warning)
+    elif tuning.wants_smaller_alphas:
+        notes.warn(
+            "grid_edge",
+            "The best alpha is still at the edge of the grid. Try --penalty none, or a smaller "
+            "--grid-min.",
+        )
+    elif 0 < best == len(curve.alphas) - 1:
+        notes.notice("little_penalty", "The smallest alpha is best, and the curve is flat there.")
+    if tuning.sign * (curve.mean[best] - tuning.null_score) >= 0:
+        notes.notice("no_gain", "No alpha predicts better than the intercept alone.")
+    if tuning.within_one_se is None:
+        pooling = f"Some fold cannot give {tuning.metric}, so it is pooled, with no standard error."
+        notes.notice("pooled_metric", pooling)
+        if s.rule == "1se":
+            notes.warn(
+                "no_standard_error",
+                "--rule 1se needs a standard error, so the best alpha is used. Use fewer folds, or "
+                "another --metric.",
+            )
+
+
+def score_nested(dataset: Dataset, trainer: Trainer) -> tuple[Scored, tuple[int, int]]:
+    """Also gives the count of solutions that did not converge, and of all."""
+    s, rows = dataset.settings, dataset.train
+    assert isinstance(rows, HeldRows) and s.nested
+    keys = Keys.of(rows.table, rows.rows, dataset.roles, s.family)
+    if rows.extractor.fold_column:
+        keys = replace(keys, groups=rows.fold_codes())
+    outer = make_folds(len(rows), s.nested, keys, (s.seed, OUTER_FOLDS), "--nested")
+    assert outer.listed is not None
+    if keys.classes is not None:
+        require_both_classes(outer, keys.classes, dataset.target.classes)
+    predictors, solved = {}, np.zeros(2, int)
+    for fold in outer.scored:
+        inner = rows.subset(outer.train_for(outer.listed, fold), rows.workers)
+        progress = partial(dataset.progress, f"Outer fold {outer.names[fold]} of {s.nested}")
+        tuning = tune(trainer, inner, dataset.roles, dataset.file_rows, progress)
+        training, curve = tuning.training, tuning.best[0]
+        solution = solve_path(training, curve.alphas[[tuning.chosen]], curve.ratio)
+        model = training.original_units(solution.blended(curve.blend))
+        predictors[fold] = Predictor.of(training.fills, *model)
+        solved += tuning.not_converged
+    return score_rows(rows, predictors, outer), (int(solved[0]), int(solved[1]))
