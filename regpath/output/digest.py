@@ -90,13 +90,10 @@ def _show_path(run: Run, path: Path) -> None:
     if path.solutions.l1.any() and not path.solutions.descent and len(path.alphas) > 1:
         _show_entries(features, path)
     say("")
-    say(
-        f"{count(len(path.alphas), 'alpha')} ({_alpha_meaning(run, path)}); largest kkt {path.solutions.kkt.max():.1e}"
-    )
+    grid = f"{count(len(path.alphas), 'alpha')} ({_alpha_meaning(run, path)})"
+    say(f"{grid}; largest kkt {path.solutions.kkt.max():.1e}")
     if path.noise:
-        say(
-            f"Noise variance for AIC and BIC: {number(path.noise.variance)}, from {path.noise.method}"
-        )
+        say(f"Noise variance (AIC, BIC): {number(path.noise.variance)}, from {path.noise.method}")
 
 
 def _fit_name(run: Run) -> str:
@@ -205,8 +202,9 @@ def _show_stability(run: Run, stability: Stability) -> None:
         stability.selected.sum(),
     )
     shown = np.argsort(-frequency, kind="stable")[: np.clip(n_stable + 3, _MOST_FEATURES, 40)]
+    rest = _rest(len(shown), len(features), "stability.csv")
     show_table(
-        f"Share of {2 * run.settings.subsamples} half-samples that select it{_rest(len(shown), len(features), 'stability.csv')}",
+        f"Selected in {2 * run.settings.subsamples} half-samples{rest}",
         ["feature", "frequency", "stable"],
         [
             [shortened(features[i]), f"{frequency[i]:.2f}", "yes" * bool(stability.selected[i])]
@@ -217,8 +215,9 @@ def _show_stability(run: Run, stability: Stability) -> None:
     say(f"{count(n_stable, 'stable feature')} (frequency {stability.threshold:g} or more).", "bold")
     say(f"Expected false selections among them: at most {stability.bound:.2g}.")
     say(
-        f"Alphas count down to {number(stability.alphas[stability.counted - 1])}, by which a half-sample has "
-        f"selected {stability.mean_selected:.1f} on average; a larger --max-false counts more."
+        f"Alphas count down to {number(stability.alphas[stability.counted - 1])}, by which a "
+        f"half-sample has selected {stability.mean_selected:.1f} on average; a larger --max-false "
+        "counts more."
     )
     say(ASSUMPTIONS)
 

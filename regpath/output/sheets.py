@@ -87,11 +87,12 @@ def sheets(outcome: Outcome) -> dict[str, Sheet]:
         found |= _path_sheets(path, features)
     if path and fit:
         model = fit.model
-        found["coefficients"] = Sheet.of({
-            "feature": ["intercept", *features],
-            "coef": np.append(model.intercept, model.coefs),
-            "coef_scaled": np.append(model.intercept + model.coefs @ model.means, path.scaled[fit.point]),
-        })  # fmt: skip
+        at_means = model.intercept + model.coefs @ model.means
+        coefs = np.append(model.intercept, model.coefs)
+        scaled = np.append(at_means, path.scaled[fit.point])
+        found["coefficients"] = Sheet.of(
+            {"feature": ["intercept", *features], "coef": coefs, "coef_scaled": scaled}
+        )
     if path and (descent := path.solutions.descent) and outcome.run.settings.command == "fit":
         epochs = np.arange(len(descent.losses))
         optimum = np.full(len(epochs), descent.optimum[-1])

@@ -1,10 +1,9 @@
 """The terminal: messages and progress on standard error, tables on standard output."""
 
 import sys
-import time
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -50,7 +49,7 @@ def write_bytes(data: bytes) -> None:
 def show_table(
     title: str, headers: Sequence[str], rows: Sequence[Sequence[str] | None], align: str = ""
 ) -> None:
-    """None among the rows is a rule. `align` has l or r for each column; else text, then numbers."""
+    """A row of None is a rule. `align` has l or r for each column; else text, then numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for header, side in zip(headers, align or "l" + "r" * len(headers)):
         is_text = side == "l"
@@ -74,29 +73,27 @@ def show_table(
 @contextmanager
 def progress_bar(quiet: bool) -> Iterator[Progress]:
     """One bar, which appears only once the work has taken a moment."""
-    screen, started, bars = console(stderr=True), time.monotonic(), []
+    screen = console(stderr=True)
     if quiet or not screen.is_terminal:
         yield silent
         return
-
-    def show(label: str, done: float) -> None:
-        if not bars and time.monotonic() - started > _PROGRESS_AFTER_SECONDS:
-            bars.append(_started_bar(screen))
-        for bar in bars:
-            bar.update(bar.task_ids[0], description=label, completed=done)
-
-    try:
-        yield show
-    finally:
-        for bar in bars:
-            bar.stop()
-
-
-def _started_bar(screen: Console) -> Any:
     from rich import progress
 
     columns = "{task.description}", progress.BarColumn(), progress.TaskProgressColumn()
     bar = progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False)
-    bar.add_task("", total=1)
-    bar.start()
-    return bar
+    known, pulsing = bar.add_task("", total=1, visible=False), bar.add_task("Working", total=None)
+
+    def show(label: str, done: float) -> None:
+        # Between the steps that can be counted, the bar pulses.
+        bar.update(known, description=label, completed=done, visible=done < 1)
+        bar.update(pulsing, visible=done >= 1)
+
+    timer = threading.Timer(_PROGRESS_AFTER_SECONDS, bar.start)
+    timer.start()
+    try:
+        yield show
+    finally:
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()

@@ -107,7 +107,8 @@ def level_codes(table: Table, name: str, rows: Array, levels: Sequence[str], uns
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d|\d{{4}})|\d{{4}}-(0[1-9]|1[0-2])"
-    rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})([T, ]+\d\d?:.*)?",
+    rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
+    r"([T, ]+\d\d?:.*)?",
     re.I,
 )
 
@@ -131,7 +132,7 @@ def days(table: Table, name: str, rows: Array) -> Array:
             by_level[code] = iso_days(labels.levels[code])
         except ValueError:
             raise RegpathError(
-                f"{table.where(rows[first])}: '{labels.levels[code]}' in the column '{name}' is not "
-                "a date in the form 2024-12-31. Save the dates in that form."
+                f"{table.where(rows[first])}: '{labels.levels[code]}' in the column '{name}' is "
+                "not a date in the form 2024-12-31. Save the dates in that form."
             ) from None
     return by_level[labels.codes[rows]]

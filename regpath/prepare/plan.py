@@ -1,6 +1,5 @@
 """The fixed part of a preparation: which features each column gives, and how to build them."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -145,7 +144,7 @@ class Plan:
 
     @cached_property
     def gap_places(self) -> list[tuple[Column, int, bool]]:
-        """Each of those columns, its place among the numbers or the codes, and if it is in the codes."""
+        """Each of those columns, its row in `Inputs`, and whether that is a row of codes."""
         places = {i: k for part in (self.numeric, self.categories) for k, i in enumerate(part)}
         return [
             (self.columns[i], places[i], self.columns[i].kind == "category")
@@ -223,6 +222,6 @@ class Plan:
         if not sizes.max() <= cells.LARGEST_VALUE:
             worst = int(np.argmax(~(sizes <= cells.LARGEST_VALUE)))
             raise RegpathError(
-                f"The feature '{self.features[worst]}' exceeds 1e{math.log10(cells.LARGEST_VALUE):.0f},"
+                f"The feature '{self.features[worst]}' exceeds {cells.LARGEST_VALUE:g},"
                 " which is too large to compute with. Lower --degree, or use larger units."
             )

@@ -29,8 +29,8 @@ class Target:
             values = cells.transformed(values, self.offset_transform, name, table, rows)
         if len(bad := np.flatnonzero(np.abs(values) > _LARGEST_OFFSET)):
             raise RegpathError(
-                f"{table.where(rows[bad[0]])}: the offset in '{name}' is {values[bad[0]]:g}, but an "
-                f"offset is on the log scale. For an exposure, add --transform '{name}=log'."
+                f"{table.where(rows[bad[0]])}: the offset in '{name}' is {values[bad[0]]:g}, but "
+                f"an offset is on the log scale. For an exposure, add --transform '{name}=log'."
             )
         return values
 

@@ -79,6 +79,6 @@ def refuse_totals(ending: Ending) -> None:
         )
     if is_total:
         raise RegpathError(
-            f"{ending.origin} {ending.line} is a totals row: it sums up the rows above it, and would "
-            "be fitted as one of them. Delete it."
+            f"{ending.origin} {ending.line} is a totals row: it sums up the rows above it, and "
+            "would be fitted as one of them. Delete it."
         )

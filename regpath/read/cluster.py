@@ -68,8 +68,8 @@ class Cluster:
                 self._require_workers()
             except (CancelledError, KilledWorker, ConnectionError):
                 raise RegpathError(
-                    f"The cluster at {self.address} lost a chunk for good. See its logs; if workers "
-                    "run out of memory, lower --chunk-rows."
+                    f"The cluster at {self.address} lost a chunk for good. See its logs; if "
+                    "workers run out of memory, lower --chunk-rows."
                 ) from None
             except OSError as error:
                 raise RegpathError(

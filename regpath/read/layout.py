@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from regpath.errors import RegpathError
 from regpath.names import clean, count, listing, made_unique
@@ -131,7 +131,7 @@ def _separator(text: str) -> str:
 def _table_start(sample: Sequence[Record]) -> int:
     """The position of the first record that is no title or comment."""
     width, _ = _usual_width(sample)
-    for position, (record, following) in enumerate(zip(sample, sample[1:])):
+    for position, (record, following) in enumerate(pairwise(sample)):
         cells = (
             record.cells[1:]
             if record.cells[0] == "#" and len(record.cells) > width

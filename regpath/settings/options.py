@@ -1,5 +1,7 @@
 """The options: name, default, parser, help text and the commands that take each."""
 
+# ruff: noqa: RUF009  The calls in the defaults make fields.
+
 from dataclasses import dataclass, field, fields
 from typing import Any
 

@@ -62,7 +62,7 @@ def extended(alphas: Array) -> Array:
 
 
 def given_edge(settings: Settings, alphas: Array, best: int) -> str | None:
-    """The warning for a choice at an end of the grid that the user set, beyond which may be better."""
+    """The warning for a choice at an end that the user set, as a better one may lie beyond."""
     listed = settings.alphas is not None
     if len(alphas) > 1 and best == 0 and (listed or settings.grid_max):
         end, beyond = "largest", "larger"

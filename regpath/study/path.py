@@ -78,7 +78,8 @@ def note_training(dataset: Dataset, training: Training) -> None:
     if not training.fills.settled:
         notes.notice(
             "imputation_unsettled",
-            f"Iterative imputation was still moving after {ITERATIVE_ROUNDS} rounds; it uses the last.",
+            f"Iterative imputation was still moving after {ITERATIVE_ROUNDS} rounds; it uses "
+            "the last.",
         )
     if s.penalty == "none" and (s.alphas is not None or s.select):
         notes.notice("no_grid", "--penalty none has one solution, so no grid of alphas is used.")

@@ -100,8 +100,8 @@ def _selected_point(dataset: Dataset, path: Path) -> int:
     values = path.stats[s.select]
     if np.isnan(values).all():
         raise RegpathError(
-            f"--select {s.select} is undefined here: the fit leaves no residual, or too few rows, to "
-            "estimate the noise from. Use regpath cv, or give --alpha."
+            f"--select {s.select} is undefined here: the fit leaves no residual, or too few rows, "
+            "to estimate the noise from. Use regpath cv, or give --alpha."
         )
     lowest = np.nanmin(values)
     point = int(np.argmax(values <= lowest + 1e-12 * abs(lowest)))

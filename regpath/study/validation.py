@@ -71,7 +71,7 @@ def note_tuning(dataset: Dataset, tuning: Tuning) -> None:
     if tuning.extensions:
         notes.notice(
             "grid_extended",
-            f"Extended the grid down to {curve.alphas[-1]:.3g}, as its smallest alpha was the best.",
+            f"Extended the grid down to {curve.alphas[-1]:.3g}, as the smallest alpha won.",
         )
     if warning := given_edge(s, curve.alphas, best):
         notes.warn("grid_edge", warning)

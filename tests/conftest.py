@@ -1,0 +1,66 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from regpath import cli
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+class Command:
+    """Runs the command line in this process, in the test's own folder."""
+
+    def __init__(self, capfd):
+        self.capfd = capfd
+
+    def __call__(self, *arguments, status=0):
+        self.capfd.readouterr()
+        ran = Ran(cli.run([str(argument) for argument in arguments]), *self.capfd.readouterr())
+        assert ran.status == status, ran.err
+        return ran
+
+    def error(self, *arguments):
+        """The one message of a command that must be refused."""
+        ran = self(*arguments, status=2)
+        assert ran.out == ""
+        assert ran.err.startswith("error: ") and ran.err.count("\n") == 1, ran.err
+        return ran.err
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    for name in ("FORCE_COLOR", "GITHUB_ACTIONS", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def command(capfd):
+    return Command(capfd)
+
+
+@pytest.fixture
+def write():
+    """Saves a DataFrame, text or bytes in the test's folder, and gives the name."""
+
+    def save(content, name="data.csv"):
+        if isinstance(content, pd.DataFrame):
+            content = content.to_csv(index=False)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
