@@ -84,7 +84,7 @@ def sheets(outcome: Outcome) -> dict[str, Sheet]:
     found: dict[str, Sheet] = {}
     features, path, fit = outcome.run.plan.features, outcome.path, outcome.fit
     if path and (len(path.alphas) > 1 or outcome.run.settings.command != "fit"):
-        found |= _path_sheets(path, features)
+        found |= path_sheets(path, features)
     if path and fit:
         model = fit.model
         at_means = model.intercept + model.coefs @ model.means
@@ -111,7 +111,7 @@ def sheets(outcome: Outcome) -> dict[str, Sheet]:
     return found
 
 
-def _path_sheets(path: Path, features: list[str]) -> dict[str, Sheet]:
+def path_sheets(path: Path, features: list[str]) -> dict[str, Sheet]:
     return {
         "path": Sheet(
             ["alpha", "intercept", *features], [[path.alphas, path.intercepts, path.coefs]]

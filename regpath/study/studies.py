@@ -72,6 +72,17 @@ def run_study(settings: Settings, progress: Progress) -> Outcome:
         return _STUDIES[settings.command](dataset, trainer)
 
 
+def fit_beside_path(settings: Settings, progress: Progress) -> Outcome:
+    """The fit at `alpha`, and on the same training the path that it would lie on."""
+    with prepared(settings, progress) as (dataset, trainer):
+        training, point = _whole_path(dataset, trainer)
+        warn_of_solutions(training, point.solutions, slice(None), dataset.notes)
+        ratio, blend = settings.ratios[0], settings.blends[0]
+        alphas = make_grid(replace(training, settings=replace(settings, alpha=None)), ratio)
+        path = trace_path(dataset, training, alphas, ratio, blend)
+        return Outcome(Run.of(dataset), path, _scored_fit(dataset, training, point, 0, []))
+
+
 def _whole_path(dataset: Dataset, trainer: Trainer) -> tuple[Training, Path]:
     s, training = dataset.settings, trainer.train(dataset.train, final=True)
     note_training(dataset, training)

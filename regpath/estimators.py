@@ -1,0 +1,249 @@
+"""scikit-learn estimators. They take arrays, or DataFrames with text and gaps.
+
+Parameters are the command line's options under scikit-learn's names. Every column of X is used.
+"""
+
+import warnings
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import check_cv
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.names import clean, made_unique
+from regpath.notes import silent
+from regpath.output.sheets import path_sheets, sheets
+from regpath.results import Model
+from regpath.settings import resolve
+from regpath.study.outcome import Outcome
+from regpath.study.scoring import response
+from regpath.study.studies import fit_beside_path, run_study
+
+__all__ = ["PathClassifier", "PathClassifierCV", "PathRegressor", "PathRegressorCV"]
+
+_RENAMED = {"n_jobs": "jobs", "random_state": "seed", "scoring": "metric"}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _PathEstimator(BaseEstimator):
+    penalty: str = "l1"
+    l1_ratio: Any = 0.5
+    convention: str = "sklearn"
+    fit_intercept: bool = True
+    alphas: Any = None
+    n_alphas: int = 100
+    penalty_factor: Any = None
+    unpenalized: Any = None
+    positive: bool = False
+    adaptive: bool = False
+    relax: bool = False
+    categorical: Any = None
+    impute: str = "mean"
+    impute_categorical: str = "level"
+    encode: str = "onehot"
+    degree: int = 1
+    interactions: bool = False
+    scale: str = "standard"
+    tol: float = 1e-9
+    n_jobs: int | None = None
+    random_state: int | None = 0
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            least = 2 if reset else 1
+            X = check_array(X, ensure_all_finite="allow-nan", ensure_min_samples=least)
+            X = X.astype(float, copy=False)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        given = getattr(self, "feature_names_in_", [""] * X.shape[1])
+        names = made_unique([clean(name) or f"x{i}" for i, name in enumerate(given)])
+        return pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+
+    @abstractmethod
+    def _target(self, y: Any) -> Array:
+        """y, checked, as the numbers to fit."""
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+        table = self._table(X, reset=True)
+        if y is None:
+            raise RegpathError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        roles = {"target": self._target(column_or_1d(y, warn=True))}
+        if sample_weight is not None:
+            roles["weights"] = _weights(sample_weight, len(table))
+        check_consistent_length(table, *roles.values())
+        options = self._options() | {"features": list(table.columns)}
+        command, cv = "cv" if "cv" in options else "fit", options.pop("cv", None)
+        if isinstance(cv, Integral | str):
+            options["folds"] = cv
+        elif cv is not None:
+            splits = check_cv(cv).split(table, roles["target"], groups)
+            roles["fold_column"], groups = _fold_labels(splits, len(table)), None
+        if groups is not None:
+            roles["group_column"] = np.asarray(groups)
+        names = made_unique(list(roles), reserved=table.columns)
+        table = pd.concat([table, pd.DataFrame(dict(zip(names, roles.values())))], axis=1)
+        options |= dict(zip(roles, names)) | (
+            {"weight_kind": "frequency"} if "weights" in roles else {}
+        )
+        study = fit_beside_path if command == "fit" else run_study
+        self._keep(study(resolve(command, table, options), silent))
+        return self
+
+    def _options(self) -> dict[str, Any]:
+        options = {_RENAMED.get(f.name, f.name): getattr(self, f.name) for f in fields(self)}
+        options["no_intercept"] = not options.pop("fit_intercept")
+        if options["alphas"] is not None:
+            del options["n_alphas"]
+        if "alpha" in options and str(self.penalty).lower() in ("none", "ols"):
+            options["alpha"] = 0
+        return options | ({"family": "binomial"} if is_classifier(self) else {})
+
+    def _keep(self, outcome: Outcome) -> None:
+        assert outcome.fit and outcome.path
+        fitted, features = outcome.fit.model, outcome.run.plan.features
+        self.model_, self.features_ = Model(fitted), np.array(features, object)
+        self.alpha_, self.l1_ratio_ = fitted.alpha, fitted.l1_ratio
+        self.coef_ = fitted.coefs[None].copy() if is_classifier(self) else fitted.coefs.copy()
+        self.intercept_ = np.array([fitted.intercept]) if is_classifier(self) else fitted.intercept
+        self.alphas_, self.path_ = (
+            outcome.path.alphas,
+            path_sheets(outcome.path, features)["path"].frame(),
+        )
+        self.notices_ = tuple(outcome.run.notes.notices)
+        if validation := outcome.validation:
+            self.alpha_min_, self.alpha_1se_ = validation.alpha_min, validation.alpha_1se
+            self.cv_results_ = sheets(outcome)["cv"].frame()
+        for note in outcome.run.notes.warnings:
+            category = ConvergenceWarning if note.code == "not_converged" else UserWarning
+            warnings.warn(note.message, category, stacklevel=4)
+
+    def _linear_predictor(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.model_._linear_predictor(self._table(X, reset=False), {})
+
+
+def _weights(sample_weight: Any, rows: int) -> Array:
+    weights = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.ndim != 1:
+        raise RegpathError("sample_weight must have one dimension.")
+    if not weights.any():
+        raise RegpathError("Every sample weight is zero. Give some rows a positive weight.")
+    return weights
+
+
+def _fold_labels(splits: Any, rows: int) -> Array:
+    labels, times_held_out, is_partition = np.zeros(rows, int), np.zeros(rows, int), True
+    for fold, (train, test) in enumerate(splits, 1):
+        labels[test] = fold
+        times_held_out[test] += 1
+        is_partition &= len(np.union1d(train, test)) == len(train) + len(test) == rows
+    if not is_partition or (times_held_out != 1).any():
+        raise RegpathError(
+            "cv must hold out each row once and train on all the others, as KFold does. For "
+            "repeated or forward-chaining folds, use regpath.cv."
+        )
+    return labels
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Regressor(RegressorMixin, _PathEstimator):
+    family: str = "gaussian"
+
+    def _target(self, y: Any) -> Array:
+        if self.family not in ("gaussian", "poisson"):
+            raise RegpathError(
+                "family must be gaussian or poisson. To classify, use PathClassifier."
+            )
+        return check_array(y, ensure_2d=False, dtype=float, input_name="y")
+
+    def predict(self, X: Any) -> Array:
+        eta = self._linear_predictor(X)
+        return response(self.model_._fitted.target, eta)
+
+
+class _Classifier(ClassifierMixin, _PathEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _target(self, y: Any) -> Array:
+        check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            found = f"{len(self.classes_)} class{'es' * (len(self.classes_) > 1)}"
+            raise RegpathError(f"Only binary classification is supported. y has {found}.")
+        return codes
+
+    def decision_function(self, X: Any) -> Array:
+        """The log odds of `classes_[1]`."""
+        return self._linear_predictor(X)
+
+    def predict_proba(self, X: Any) -> Array:
+        return expit(np.outer(self._linear_predictor(X), [-1, 1]))
+
+    def predict(self, X: Any) -> Array:
+        is_positive = self._linear_predictor(X) > 0
+        return self.classes_[is_positive.astype(int)]
+
+
+class _AtOneAlpha(_PathEstimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return self._fit(X, y, sample_weight)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _CrossValidated(_PathEstimator):
+    cv: Any = 5
+    scoring: str | None = None
+    rule: str = "min"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        return self._fit(X, y, sample_weight, groups)
+
+
+@dataclass(eq=False, repr=False)
+class PathRegressor(_Regressor, _AtOneAlpha):
+    """Least squares or Poisson regression at `alpha`, with the whole path in `path_`."""
+
+    alpha: float = 1.0
+
+
+@dataclass(eq=False, repr=False)
+class PathRegressorCV(_Regressor, _CrossValidated):
+    """As PathRegressor, with alpha chosen by cross-validation that prepares each fold anew."""
+
+
+@dataclass(eq=False, repr=False)
+class PathClassifier(_Classifier, _AtOneAlpha):
+    """Logistic regression for two classes at `alpha`, with the whole path in `path_`."""
+
+    alpha: float = 0.01
+
+
+@dataclass(eq=False, repr=False)
+class PathClassifierCV(_Classifier, _CrossValidated):
+    """As PathClassifier, with alpha chosen by stratified cross-validation."""

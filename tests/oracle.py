@@ -1,0 +1,65 @@
+"""Designs and optimality conditions worked out from raw rows, with none of regpath's code."""
+
+import numpy as np
+import pandas as pd
+
+
+def encoded(table):
+    """Means in the gaps, one-hot without the first level, and missing as the last level."""
+    columns = {}
+    for name, column in table.items():
+        if pd.api.types.is_numeric_dtype(column):
+            columns[name] = column.fillna(column.mean()).astype(float)
+            continue
+        text = column.str.strip()
+        for level in sorted(text.dropna().unique())[1:]:
+            columns[f"{name}_{level}"] = (text == level).astype(float)
+        if text.isna().any():
+            columns[f"{name}_missing"] = text.isna().astype(float)
+    return pd.DataFrame(columns)
+
+
+def standardised(x, weights=None):
+    x = np.asarray(x, float)
+    mean = np.average(x, axis=0, weights=weights)
+    deviation = np.sqrt(np.average((x - mean) ** 2, axis=0, weights=weights))
+    return (x - mean) / np.where(deviation == 0, 1, deviation), deviation
+
+
+MEANS = {
+    "gaussian": lambda eta: eta,
+    "binomial": lambda eta: 1 / (1 + np.exp(-eta)),
+    "poisson": np.exp,
+}
+
+
+def kkt(
+    result, x, y, ratio=1.0, *, weights=None, factors=1.0, family="gaussian", groups=None,
+    positive=False, offset=0.0, intercept=True,
+):  # fmt: skip
+    """At each point of `result.path`, for l1 = alpha * ratio and l2 = alpha * (1 - ratio)."""
+    x, y, path = np.asarray(x, float), np.asarray(y, float), result.path.to_numpy()
+    shares = np.ones(len(y)) if weights is None else np.asarray(weights, float)
+    shares = shares / shares.sum()
+    z, deviation = standardised(x, shares)
+    z = z if intercept else x / deviation
+    alphas, b = path[:, :1], path[:, 2:] * deviation
+    residuals = y - MEANS[family](path[:, 1:2] + path[:, 2:] @ x.T + offset)
+    pull = (residuals * shares) @ z
+    null = np.exp(offset) * (shares @ y) / (shares * np.exp(offset)).sum()
+    scale = np.abs((shares * (y - (null if intercept else MEANS[family](0.0)))) @ z).max()
+    if groups is None:
+        l1, l2 = alphas * ratio * factors, alphas * (1 - ratio) * factors
+        outward = pull if positive else np.abs(pull)
+        violations = np.where(b == 0, outward - l1, np.abs(pull - l1 * np.sign(b) - l2 * b))
+    else:
+        violations = np.column_stack(
+            [_group_violation(pull[:, groups == g], b[:, groups == g], alphas) for g in set(groups)]
+        )
+    return np.maximum(violations.max(axis=1), intercept * np.abs(residuals @ shares)) / scale
+
+
+def _group_violation(pull, b, alphas):
+    limit, norm = alphas * np.sqrt(b.shape[1]), np.linalg.norm(b, axis=1, keepdims=True)
+    balance = np.linalg.norm(pull - limit * b / np.where(norm == 0, 1, norm), axis=1)
+    return np.where(norm[:, 0] == 0, balance - limit[:, 0], balance)

@@ -1,0 +1,155 @@
+"""Logistic and Poisson paths."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
+
+import regpath
+from regpath import RegpathError
+from regpath.solve.families import FAMILIES, Likelihood
+from tests import oracle
+from tests.tables import BIRTHWT, QUINE, codes, correlated, file_b, read
+
+BOTH = pytest.mark.parametrize("family", ["binomial", "poisson"])
+
+
+@BOTH
+@pytest.mark.parametrize("ratio", [1.0, 0.3, 0.0])
+@pytest.mark.parametrize("shape", [(300, 12), (400, 130), (40, 400)])
+def test_every_point_is_optimal(family, ratio, shape):
+    table = correlated(*shape, family=family)
+    weights = np.random.default_rng(1).integers(1, 4, len(table))
+    result = regpath.path(
+        table.assign(w=weights), weights="w", family=family, l1_ratio=ratio, n_alphas=30
+    )
+    x = table.drop(columns="y")
+    assert oracle.kkt(result, x, table.y, ratio, family=family, weights=weights).max() <= 1e-9
+    assert not result.warnings
+
+
+@BOTH
+@pytest.mark.parametrize("variant", ["positive", "no_intercept", "unpenalized", "group"])
+def test_other_options_are_optimal(family, variant):
+    table = correlated(200, 6, family=family)
+    x = table.drop(columns="y")
+    ours, theirs = {
+        "positive": ({"positive": True}, {"positive": True}),
+        "no_intercept": ({"no_intercept": True}, {"intercept": False}),
+        "unpenalized": ({"unpenalized": "x1"}, {"factors": np.array([1, 0, 1, 1, 1, 1])}),
+        "group": ({"penalty": "group", "degree": 2}, {"groups": np.repeat(range(6), 2)}),
+    }[variant]
+    if variant == "group":
+        x = np.column_stack([x[name] ** power for name in x for power in (1, 2)])
+    result = regpath.path(table, family=family, n_alphas=30, **ours)
+    assert oracle.kkt(result, x, table.y, family=family, **theirs).max() <= 1e-9
+
+
+@BOTH
+def test_derivatives_match_finite_differences(family):
+    random = np.random.default_rng(0)
+    features, coefs = random.normal(size=(4, 30)), random.normal(size=4) / 3
+    rows = random.integers(0, 2, 30), random.dirichlet(np.ones(30)), random.normal(size=30)
+    problem = Likelihood(FAMILIES[family], features, *rows, np.zeros(4))
+    steps = 1e-6 * np.eye(4)
+    slope = (problem.deviance(coefs + steps) - problem.deviance(coefs - steps)) / 4e-6
+    assert_allclose(-problem.pull(coefs), slope, rtol=1e-6)
+    bend = (problem.pull(coefs - steps) - problem.pull(coefs + steps)) / 2e-6
+    assert_allclose(problem.curvature(coefs).matrix, bend, rtol=1e-6)
+
+
+def test_logistic_regression_and_its_metrics_match_scikit_learn():
+    table = read(BIRTHWT).assign(w=np.arange(189) % 3 + 1)
+    z, y, w = oracle.standardised(table.iloc[:, :8], table.w)[0], table.low, table.w
+    fit = regpath.fit(table, weights="w", family="binomial", penalty="l2", alpha=0.05)
+    theirs = LogisticRegression(C=1 / (w.sum() * 0.05), solver="newton-cholesky", tol=1e-12)
+    probability = theirs.fit(z, y, w).predict_proba(z)[:, 1]
+    assert_allclose(fit.coefficients.coef_scaled, [*theirs.intercept_, *theirs.coef_[0]], rtol=1e-7)
+    assert_allclose(fit.model.predict(table).probability, probability, rtol=1e-7)
+    expected = {
+        "deviance": 2 * metrics.log_loss(y, probability, sample_weight=w),
+        "auc": metrics.roc_auc_score(y, probability, sample_weight=w),
+        "accuracy": metrics.accuracy_score(y, probability > 0.5, sample_weight=w),
+        "brier": metrics.brier_score_loss(y, probability, sample_weight=w),
+    }
+    null = 2 * metrics.log_loss(y, np.full(189, np.average(y, weights=w)), sample_weight=w)
+    assert fit.metrics["train"] == pytest.approx(
+        expected | {"deviance_explained": 1 - expected["deviance"] / null}
+    )
+
+
+def test_poisson_regression_matches_scikit_learn():
+    table = read(QUINE)
+    z = oracle.standardised(oracle.encoded(table.drop(columns="Days")))[0]
+    fit = regpath.fit(QUINE, family="poisson", penalty="l2", alpha=0.5)
+    theirs = PoissonRegressor(alpha=0.5, solver="newton-cholesky", tol=1e-12).fit(z, table.Days)
+    assert_allclose(fit.coefficients.coef_scaled, [theirs.intercept_, *theirs.coef_], rtol=1e-7)
+    assert fit.metrics["train"]["deviance_explained"] == pytest.approx(theirs.score(z, table.Days))
+
+
+def test_an_offset_is_fitted_saved_and_predicted():
+    table = correlated(100, 4, family="poisson")
+    x, exposure = table.drop(columns="y"), np.linspace(0.5, 4, 100)
+    logged = regpath.path(table.assign(t=np.log(exposure)), family="poisson", offset="t")
+    assert oracle.kkt(logged, x, table.y, family="poisson", offset=np.log(exposure)).max() <= 1e-9
+    table["t"] = exposure
+    fit = regpath.fit(
+        table, family="poisson", offset="t", transform="t=log", alpha=logged.alphas[20]
+    )
+    fit.model.save("model.json")
+    expected = exposure * np.exp(logged.path.intercept[20] + x @ logged.path.iloc[20, 2:])
+    assert_allclose(regpath.load_model("model.json").predict(table).prediction, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), ("9", "10"), ("-1", "1"), ("False", "True")])
+def test_the_second_label_in_order_is_positive(labels, write):
+    file = write(file_b(y=[labels[1], labels[1], labels[0], labels[0]]))
+    fit = regpath.fit(file, family="binomial", alpha=0.1)
+    assert fit.coefficients.coef[1] == pytest.approx(-2.197225, abs=1e-6)
+    assert f"'{labels[1]}'" in fit.notices[codes(fit.notices).index("positive_class")].message
+    assert fit.model.predict(file).prediction.tolist() == [labels[1]] * 2 + [labels[0]] * 2
+
+
+def test_splits_are_stratified():
+    table = correlated(100, 3).assign(y=[1] * 20 + [0] * 80)
+    folds = regpath.cv(table, family="binomial", folds=4, test_size=0.2, n_alphas=3).folds
+    assert table.y.groupby(folds.fold).agg(
+        ["sum", "size"]
+    ).drop_duplicates().to_numpy().tolist() == [[4, 20]]
+
+
+@pytest.mark.parametrize("metric", ["deviance", "auc", "accuracy", "brier"])
+def test_cross_validated_scores_match_refits(metric):
+    table = read(BIRTHWT).assign(f=np.arange(189) % 3)
+    options = {"target": "low", "family": "binomial", "drop": "f"}
+    result = regpath.cv(table, fold_column="f", metric=metric, alphas=[0.2, 0.02], **options)
+    refits = [
+        [
+            regpath.fit(table[table.f != f], test=table[table.f == f], alpha=alpha, **options)
+            for f in range(3)
+        ]
+        for alpha in (0.2, 0.02)
+    ]
+    expected = [np.mean([fit.metrics["test"][metric] for fit in row]) for row in refits]
+    assert_allclose(result.cv["mean"], expected, rtol=1e-7)
+    best = np.argmax(expected) if metric in ("auc", "accuracy") else np.argmin(expected)
+    assert result.alpha == (0.2, 0.02)[best]
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        (list("abab"), {}, "give --family binomial"),
+        (list("abca"), {"family": "binomial"}, "two classes.*has 3"),
+        ([1, -2, 3, 4], {"family": "poisson"}, "row 2.*counts of 0 or more"),
+        ([0, 0, 0, 0], {"family": "poisson"}, "count 0"),
+        ([0, 0, 3, 4], {"family": "poisson", "penalty": "none"}, "zero counts"),
+        ([0, 1, 0, 1], {"family": "binomial", "convention": "mse"}, "--convention mse"),
+        ([0, 1, 0, 1], {"family": "binomial", "solver": "adam"}, "--solver adam"),
+        ([1, 2, 3, 4], {"family": "poisson", "transform": "y=log"}, "transformed target"),
+    ],
+)
+def test_refusals(y, options, message):
+    with pytest.raises(RegpathError, match=message):
+        regpath.path(file_b(y=y), **options)
