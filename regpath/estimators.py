@@ -46,7 +46,6 @@ class _PathEstimator(BaseEstimator):
     l1_ratio: Any = 0.5
     convention: str = "sklearn"
     fit_intercept: bool = True
-    alphas: Any = None
     n_alphas: int = 100
     penalty_factor: Any = None
     unpenalized: Any = None
@@ -114,7 +113,7 @@ class _PathEstimator(BaseEstimator):
     def _options(self) -> dict[str, Any]:
         options = {_RENAMED.get(f.name, f.name): getattr(self, f.name) for f in fields(self)}
         options["no_intercept"] = not options.pop("fit_intercept")
-        if options["alphas"] is not None:
+        if options.get("alphas") is not None:
             del options["n_alphas"]
         if "alpha" in options and str(self.penalty).lower() in ("none", "ols"):
             options["alpha"] = 0
@@ -217,6 +216,7 @@ class _AtOneAlpha(_PathEstimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _CrossValidated(_PathEstimator):
+    alphas: Any = None
     cv: Any = 5
     scoring: str | None = None
     rule: str = "min"

@@ -50,4 +50,4 @@ def codes(notes):
 
 
 def read(path):
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path)

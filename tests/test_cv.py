@@ -257,7 +257,7 @@ def test_repeats_are_averaged():
 
 def test_several_ratios_share_folds_and_have_their_own_grids():
     together = regpath.cv(CREDIT, l1_ratio="0.1,0.9,1", n_alphas=10)
-    alone = [regpath.cv(CREDIT, l1_ratio=ratio, n_alphas=10).cv for ratio in (0.1, 0.9, 1)]
+    alone = [regpath.cv(CREDIT, l1_ratio=ratio, n_alphas=10).cv[:10] for ratio in (0.1, 0.9, 1)]
     assert_allclose(together.cv, pd.concat(alone))
     best = together.cv.loc[together.cv["mean"].idxmin()]
     assert (together.l1_ratio, together.alpha) == (best.l1_ratio, best.alpha)
@@ -290,10 +290,12 @@ def test_nested_scores_repeat_the_whole_procedure():
 
 def test_an_automatic_grid_is_extended_where_that_helps():
     table = correlated(100, 3)
-    table["y"] = 1e5 * table.x0 + table.y
+    # Only a small alpha lets two near copies take the opposite signs that the target needs.
+    table["x1"] = table.x0 + 0.01 * table.x1
+    table["y"] = table.x0 + 100 * (table.x1 - table.x0) + 0.01 * table.y
     result = regpath.cv(table)
     assert len(result.alphas) > 100 and "grid_extended" in codes(result.notices)
-    assert result.metrics["cv"]["rmse"] < 1 and not result.warnings
+    assert result.metrics["cv"]["rmse"] < 0.01 and not result.warnings
     assert len(regpath.cv(CREDIT).alphas) == 100
 
 

@@ -133,7 +133,7 @@ def exact_least_squares(x, y):
 def test_least_squares_keeps_nine_digits_on_an_ill_conditioned_design(kind, options):
     t, random = np.arange(1.0, 32), np.random.default_rng(0)
     if kind == "powers":
-        x = t[:, None] ** np.arange(1, 8)
+        x = t[:, None] ** np.arange(1, 9)
     else:
         x = np.outer(1947 + t, [1, 250, 0.05, 1500, 3]) + random.normal(size=(31, 5)) * [
             0,

@@ -51,7 +51,6 @@ class StoredRun:
         try:
             return pd.read_csv(
                 self.folder / name,
-                float_precision="round_trip",
                 keep_default_na=False,
                 na_values=[""],
                 dtype={"feature": str, "fold": str} if name in _WITH_TEXT else None,
