@@ -1,0 +1,30 @@
+"""regpath report."""
+
+from typing import Annotated
+
+import typer
+
+
+def report(
+    run_dir: Annotated[
+        str,
+        typer.Argument(metavar="RUN_DIR", help="The folder of a path, fit, cv or stability run."),
+    ],
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show only errors.")] = False,
+) -> None:
+    """Write report.html, one interactive page that works offline, into a run's folder.
+
+    Example: regpath report regpath-out/Credit/path-l2
+    """
+    from regpath.output.document import json_bytes, opening
+    from regpath.output.report import save_report
+    from regpath.output.stored import StoredRun
+    from regpath.output.terminal import say, tell_notes, write_bytes
+
+    page, notes = save_report(StoredRun.open(run_dir))
+    tell_notes(notes, quiet)
+    if json:
+        write_bytes(json_bytes({**opening("report", notes), "files": [page.name]}))
+    elif not quiet:
+        say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

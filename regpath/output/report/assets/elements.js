@@ -1,0 +1,49 @@
+// The run's data, and how its names and numbers reach the page. Names go in as text nodes only.
+
+const byId = (id) => document.getElementById(id);
+const run = JSON.parse(byId("run").textContent);
+const GREY = "#b9c0c8";
+const INK = "#1d2733";
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function swatch(colour, dash = "solid") {
+  const made = element("span", { className: "swatch" });
+  Object.assign(made.style, { borderTopColor: colour, borderTopStyle: dash });
+  return made;
+}
+
+const plainNumbers = new Intl.NumberFormat("en-US", { maximumSignificantDigits: run.digits });
+
+function number(value) {
+  if (value === null) return "–";
+  if (value === 0) return "0";
+  if (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6) return plainNumbers.format(value);
+  return value.toExponential(run.digits - 1).replace(/\.?0*e/, "e");
+}
+
+const whole = (value) => value.toLocaleString("en-US");
+
+// Plotly reads tags and %{...} in a label, but shows a character reference as its character.
+const literal = (text) => text.replace(/[&<>%$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+function shortened(text, most) {
+  const letters = [...text];
+  if (letters.length <= most) return text;
+  return `${letters.slice(0, most / 2).join("")}…${letters.slice(1 - most / 2).join("")}`;
+}
+
+// `rank` is a feature's place in the lists of values; one that has none is 0 throughout, or left out.
+const features = run.names.map((name, index) => ({ name, index, folded: name.toLowerCase() }));
+run.held.forEach((index, rank) => (features[index].rank = rank));
+run.leftOut.forEach((index) => (features[index].isLeftOut = true));
+const strongestFirst = [
+  ...run.held.map((index) => features[index]),
+  ...features.filter((feature) => feature.rank === undefined),
+];
+const zeros = run.alphas.map(() => 0);
+const valuesOf = (feature, unit) => (feature.rank === undefined ? zeros : unit.values[feature.rank]);

@@ -1,0 +1,72 @@
+// The table of each feature's value at the current alpha.
+
+const MOST_ROWS = 200;
+const stable = new Set(run.stability?.stable);
+
+// Size is judged on the first unit's scale, where features can be compared.
+const sizeOf = (feature, point) => valuesOf(feature, run.units[0])[point];
+const largest = run.units[0].values.reduce(
+  (most, values) => Math.max(most, ...values.map(Math.abs)),
+  Number.MIN_VALUE,
+);
+
+function bar(size, colour) {
+  const share = (50 * size) / largest;
+  const made = element("span", { className: "bar" });
+  Object.assign(made.style, {
+    width: `${Math.abs(share)}%`,
+    marginLeft: `${50 + Math.min(share, 0)}%`,
+    background: colour ?? GREY,
+  });
+  return made;
+}
+
+function row(tag, name, value, last, properties = {}) {
+  return element(
+    "tr",
+    properties,
+    element(tag, {}, ...name),
+    element(tag, { className: "value" }, value),
+    element(tag, { className: "last" }, last),
+  );
+}
+
+function featureRow(feature, { unit, point, colours }) {
+  const colour = colours.get(feature);
+  const name = [swatch(colour ?? "transparent"), feature.name];
+  if (feature.isLeftOut) {
+    return row("td", name, "left out", "", { className: "zero", title: `See ${run.file}` });
+  }
+  const value = valuesOf(feature, unit)[point];
+  const last = run.stability
+    ? `${run.stability.highest[feature.index].toFixed(2)}${stable.has(feature.index) ? " ✓" : ""}`
+    : bar(sizeOf(feature, point), colour);
+  return row("td", name, number(value), last, { className: value ? "" : "zero" });
+}
+
+function drawTable(view) {
+  const { matches, unit, point, order, query } = view;
+  const bySize = (a, b) => Math.abs(sizeOf(b, point)) - Math.abs(sizeOf(a, point));
+  // Sorting is stable, so ties stay in the order of their strength over the whole path.
+  const sorted = [...matches].sort(order === "size" ? bySize : (a, b) => a.index - b.index);
+  const rows = sorted.slice(0, MOST_ROWS).map((feature) => featureRow(feature, view));
+  if (unit.intercepts && !query) {
+    const name = [swatch("transparent"), element("i", {}, "intercept")];
+    rows.unshift(row("td", name, number(unit.intercepts[point]), ""));
+  }
+  const table = byId("table");
+  table.tHead.replaceChildren(row("th", ["feature"], unit.name, run.stability ? "highest" : ""));
+  table.tBodies[0].replaceChildren(...rows);
+
+  const remarks = [];
+  if (query) remarks.push(`Features that match: ${whole(matches.length)}.`);
+  if (matches.length > MOST_ROWS) {
+    remarks.push(`The first ${MOST_ROWS} of ${whole(matches.length)} are listed; search for others.`);
+  }
+  if (sorted.slice(0, MOST_ROWS).some((feature) => feature.isLeftOut)) {
+    remarks.push(`Values left out of this page are in ${run.file}.`);
+  }
+  if (run.stability) remarks.push("Highest is over the alphas that count; ✓ marks a stable feature.");
+  else if (unit !== run.units[0]) remarks.push("Bars and sizes are on the standardised scale.");
+  byId("listed").textContent = remarks.join(" ");
+}

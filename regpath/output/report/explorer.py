@@ -1,0 +1,125 @@
+"""The data behind the page's slider, charts and table."""
+
+from typing import Any
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.notes import Notes
+from regpath.output.figures import style
+from regpath.output.report.scores import descent_curve, score_curves
+from regpath.output.report.sections import target_name
+from regpath.output.report.sweep import Sweep, by_feature, read_sweep, require_match
+from regpath.output.report.thinning import DIGITS, kept_features, kept_points, rounded
+from regpath.output.stored import StoredRun
+from regpath.output.text import harmless
+
+_COLOURS = [style.BLUE, style.RED, style.GREEN, style.ORANGE, style.PURPLE, style.SKY, style.BLACK]
+
+
+def explorer_data(run: StoredRun, notes: Notes) -> dict[str, Any]:
+    """Lists over alpha run from the largest to the smallest, as in the files."""
+    document, sweep = run.document, read_sweep(run)
+    marks = _marks(document, sweep)
+    points = kept_points(sweep, marks.values(), notes)
+    stability = _stability(run) if document["command"] == "stability" else None
+    used = sweep.point(document["alpha"]) if "alpha" in document else None
+    if stability:
+        priority = stability["highest"] + 1e-6 * sweep.scaled.mean(axis=0)
+    else:
+        priority = np.zeros(sweep.scaled.shape[1]) if used is None else np.abs(sweep.scaled[used])
+    held, left_out = kept_features(sweep, priority, len(points), notes)
+    places = {label: int(np.searchsorted(points, point)) for label, point in marks.items()}
+    data = {
+        "digits": DIGITS,
+        "colours": _COLOURS,
+        "file": sweep.file,
+        "names": [harmless(name) for name in document["features"]],
+        "held": held,
+        "leftOut": left_out,
+        "alphas": sweep.alphas[points],
+        "convention": document["convention"],
+        "marks": [{"label": label, "point": place} for label, place in places.items()],
+        "start": next(iter(places.values()), len(points) // 2),
+        "units": _units(document, sweep, points, held),
+        "stability": stability,
+        "axes": [],
+        "facts": [],
+        "scores": [],
+    }
+    if "path_stats.csv" in run.files:
+        data |= _statistics(run, sweep, points)
+    elif "loss.csv" in run.files:
+        data["descent"] = descent = descent_curve(run)
+        if len(descent["epochs"]) < descent["total"]:
+            notes.notice(
+                "thinned_epochs",
+                f"The page holds {len(descent['epochs']):,} of the {descent['total']:,} points of "
+                "Adam's curve. All are in loss.csv.",
+            )
+    return data
+
+
+def _marks(document: dict[str, Any], sweep: Sweep) -> dict[str, int]:
+    """The points that have a name, the one in use first."""
+    options = document["options"]
+    alphas = {
+        "best": document.get("alpha_min"),
+        "within one se": document.get("alpha_1se"),
+        "smallest that counts": document.get("smallest_counted_alpha"),
+    }
+    if "select" in options:
+        alphas[f"lowest {options['select'].upper()}"] = document["alpha"]
+    named = [(label, alpha) for label, alpha in alphas.items() if alpha is not None]
+    named.sort(key=lambda mark: mark[1] != document.get("alpha"))
+    return {label: sweep.point(alpha) for label, alpha in named}
+
+
+def _units(
+    document: dict[str, Any], sweep: Sweep, points: Array, held: Array
+) -> list[dict[str, Any]]:
+    def unit(name: str, label: str, values: Array) -> dict[str, Any]:
+        return {"name": name, "label": label, "values": rounded(values[np.ix_(points, held)].T)}
+
+    if sweep.original is None or sweep.intercepts is None:
+        return [unit("frequency", "Selection frequency", sweep.scaled)]
+    original = unit("original", "Coefficient in original units", sweep.original)
+    original["intercepts"] = rounded(sweep.intercepts[points])
+    if document["options"]["scale"] == "none":
+        return [original]
+    return [unit("standardised", "Standardised coefficient", sweep.scaled), original]
+
+
+def _stability(run: StoredRun) -> dict[str, Any]:
+    features = run.document["features"]
+    highest, stable = by_feature(run, "stability.csv", features, ["max_frequency", "selected"]).T
+    return {
+        "highest": rounded(highest),
+        "stable": np.flatnonzero(stable),
+        "threshold": float(run.document["threshold"]),
+    }
+
+
+def _statistics(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
+    document, stats = run.document, run.table("path_stats.csv")
+    require_match(run, "path_stats.csv", np.array_equal(stats["alpha"], sweep.alphas))
+    stats, is_gaussian = stats.iloc[points], document["family"] == "gaussian"
+
+    def column(name: str, label: str) -> dict[str, Any]:
+        return {"name": name, "label": label, "values": rounded(stats[name].to_numpy(float))}
+
+    norm = "₂" if document["penalty"] == "l2" else "₁"
+    whole = "least squares" if is_gaussian else "the largest on the path"
+    axes = [
+        column("norm_ratio", f"‖b‖{norm} as a share of {whole}"),
+        column("df", "degrees of freedom"),
+    ]
+    fit = column("r2", "training R²" if is_gaussian else "deviance explained")
+    if document["target"] in document["options"].get("transform", {}):
+        fit["label"] += f" for {target_name(document)}"
+    return {
+        "axes": [axis for axis in axes if np.isfinite(axis["values"]).all()],
+        "facts": [column("n_nonzero", "non-zero"), column("df", "df"), fit],
+        "notConverged": np.flatnonzero(~stats["converged"].to_numpy(bool)),
+        "scores": score_curves(run, sweep, stats, points),
+    }

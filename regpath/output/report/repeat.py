@@ -1,0 +1,46 @@
+"""The command line that repeats a run."""
+
+import os
+import re
+import shlex
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from regpath.output.text import harmless
+from regpath.settings.options import FAMILY_METRICS, Settings
+
+_LONGEST = 1_500
+_DEFAULTS = {field.name.replace("_", "-"): field.default for field in fields(Settings)}
+
+
+def with_short_paths(options: dict[str, Any]) -> dict[str, Any]:
+    """Paths from the data's own folder: a mailed page need not tell where the sender keeps it."""
+    paths = {key: Path(options[key]) for key in ("data", "test") if key in options}
+    if not paths:
+        return options
+    parents = next(iter(paths.values())).parents
+    folder = next((p for p in parents if not re.search(r"[*?]", str(p))), Path())
+    return options | {key: os.path.relpath(path, folder) for key, path in paths.items()}
+
+
+def command_line(command: str, options: dict[str, Any]) -> str | None:
+    """Without the options that have their defaults. None if it is unfit to be typed."""
+    defaults = _DEFAULTS | {"metric": FAMILY_METRICS[options["family"]][0], "l1-ratio": 0.5}
+    data = options.get("data", "-")
+    words = ["regpath", command, f"./{data}" if data != "-" and data[0] in "-~" else data]
+    for key, value in options.items():
+        if key != "data" and value != defaults.get(key):
+            words += [f"--{key}"] if value is True else [f"--{key}", _typed(value)]
+    line = shlex.join(words)
+    return line if len(line) <= _LONGEST and harmless(line) == line else None
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{name}={item}" for name, item in value.items()]
+    if isinstance(value, list):
+        return ",".join(_typed(item).replace(",", "\\,") for item in value)
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "tab" if value == "\t" else str(value)

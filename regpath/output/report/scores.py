@@ -1,0 +1,72 @@
+"""The error curves that a page offers, the first being the one that chose alpha."""
+
+from typing import Any
+
+import numpy as np
+
+from regpath.arrays import Array
+from regpath.output.figures.style import thinned
+from regpath.output.report.sweep import Sweep, require_match
+from regpath.output.report.thinning import rounded
+from regpath.output.stored import StoredRun
+from regpath.output.text import METRIC_NAMES
+
+_CRITERIA = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "ebic": "EBIC", "gcv": "GCV"}
+
+
+def score_curves(run: StoredRun, sweep: Sweep, stats: Any, points: Array) -> list[dict[str, Any]]:
+    """`stats` is path_stats.csv, at `points`."""
+    document = run.document
+    fit = "R²" if document["family"] == "gaussian" else "deviance explained"
+    columns = {
+        f"Training error (1 − {fit})": 1 - stats["r2"],
+        **{label: stats[name] for name, label in _CRITERIA.items()},
+    }
+    curves = [
+        {"label": label, "values": rounded(column.to_numpy(float))}
+        for label, column in columns.items()
+        if column.notna().any()
+    ]
+    deciding = _CRITERIA.get(document["options"].get("select"))
+    curves.sort(key=lambda curve: curve["label"] != deciding)
+    return [_validation(run, sweep, points), *curves] if document["command"] == "cv" else curves
+
+
+def _validation(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
+    document, table = run.document, run.table("cv.csv")
+    keys = [key for key in ("l1_ratio", "blend") if key in table]
+    varied = [key for key in keys if table[key].nunique() > 1]
+    curves = dict(iter(table.groupby(keys, sort=False)))
+    winner = curves.pop(tuple(document[key] for key in keys), None)
+    require_match(
+        run, "cv.csv", winner is not None and np.array_equal(winner["alpha"], sweep.alphas)
+    )
+
+    def drawn(curve: Any, rows: Array) -> dict[str, Any]:
+        named = (f"{key.replace('l1_', 'L1 ')} {curve[key].iloc[0]:g}" for key in varied)
+        return {
+            "name": ", ".join(named),
+            "alphas": curve["alpha"].to_numpy(float)[rows],
+            "values": rounded(curve["mean"].to_numpy(float)[rows]),
+            "se": rounded(curve["se"].to_numpy(float)[rows]),
+        }
+
+    return {
+        "label": f"Cross-validated {METRIC_NAMES[document['metric']]}",
+        **drawn(winner, points),
+        "baseline": document["intercept_only_score"],
+        "best": document["best_score"],
+        "rivals": [drawn(curve, thinned(curve["alpha"].to_numpy())) for curve in curves.values()],
+    }
+
+
+def descent_curve(run: StoredRun) -> dict[str, Any]:
+    """Adam's objective by epoch."""
+    table = run.table("loss.csv")
+    rows = np.unique(np.geomspace(1, len(table), 1_000).round().astype(int)) - 1
+    return {
+        "epochs": table["epoch"].to_numpy(float)[rows],
+        "values": rounded(table["loss"].to_numpy(float)[rows]),
+        "optimum": float(table["optimum"].iloc[0]),
+        "total": len(table),
+    }
