@@ -1,0 +1,70 @@
+"""regpath animate."""
+
+import shutil
+from typing import Any
+
+from regpath.cli.options import with_settings
+from regpath.errors import RegpathError
+from regpath.settings import Settings
+
+# Browsers slow a GIF whose frames last under two hundredths of a second.
+_FPS = {"gif": (0.01, 50), "html": (0.01, 120), "mp4": (0.01, 120)}
+
+
+@with_settings
+def animate(settings: Settings) -> None:
+    """Animate what the penalty does as alpha grows.
+
+    Example: regpath animate Credit.csv --kind contours --show Income,Limit
+    """
+    _check_format(settings)
+    from regpath.cli.finish import finish, say_files
+    from regpath.output.terminal import progress_bar
+    from regpath.study.scenes import solve_scenes
+
+    with progress_bar(settings.quiet) as progress:
+        run, scenes = solve_scenes(settings, progress)
+        from regpath.output.animation import save_animations
+
+        document = save_animations(run, scenes, progress)
+
+    def show() -> None:
+        _show(document)
+        say_files(settings, document["files"])
+
+    finish(settings, run.notes, document, show)
+
+
+def _check_format(s: Settings) -> None:
+    slowest, fastest = _FPS[s.format]
+    if not slowest <= s.fps <= fastest:
+        raise RegpathError(
+            f"--fps {s.fps:g} cannot be played as {s.format}. Give {slowest} to {fastest}."
+        )
+    if s.format == "mp4" and not shutil.which("ffmpeg"):
+        raise RegpathError(
+            "--format mp4 needs the program ffmpeg, which is not on the PATH. Install it (on "
+            "Debian or Ubuntu: apt install ffmpeg; on macOS: brew install ffmpeg), or use "
+            "--format gif or html."
+        )
+
+
+def _show(document: dict[str, Any]) -> None:
+    from regpath.names import count
+    from regpath.output.terminal import say, show_table
+    from regpath.output.text import number, shortened
+
+    def row(kind: str, found: dict[str, Any]) -> list[str]:
+        names = found["features"]
+        features = count(len(names), "feature") if kind == "path" else ", ".join(names)
+        features = f"{names[0]}, degree {len(names)}" if kind == "fit" else features
+        ends = (number(found[end], 3) for end in ("first_alpha", "last_alpha"))
+        penalties = ", ".join(found["penalties"])
+        return [kind, features, penalties, found["convention"], str(found["frames"]), *ends]
+
+    say(
+        f"Animations for {shortened(document['target'])}: {count(document['n_rows'], 'row')}",
+        "bold",
+    )
+    headers = ["kind", "features", "penalty", "convention", "frames", "alpha from", "to"]
+    show_table("", headers, [row(*item) for item in document["animations"].items()], "llllrrr")

@@ -1,0 +1,165 @@
+"""A figure whose background is drawn once, and what all four pictures share."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from regpath.arrays import Array
+from regpath.notes import Notes
+from regpath.output.figures.style import house_style
+from regpath.output.text import PENALTY_NAMES, number, power_of_ten
+from regpath.study.outcome import Run
+from regpath.study.scenes.sweep import Scene
+
+WIDTH, HEIGHT = 1280, 640
+INK, FAINT = "#222222", "#CCCCCC"
+_SLIDE: Any = {
+    "figure.dpi": 128,
+    "font.size": 10.5,
+    "axes.titlesize": 11,
+    "legend.fontsize": 10.5,
+    "legend.handlelength": 2.2,
+    "legend.columnspacing": 1.6,
+    "legend.handletextpad": 0.5,
+}
+_MARGIN = 0.02
+
+Moving = TypeVar("Moving", bound=Artist)
+Report = Callable[[float], None]
+
+
+@contextmanager
+def slide_style(notes: Notes) -> Iterator[None]:
+    with house_style(own := Notes()), matplotlib.rc_context(_SLIDE):
+        yield
+    for note in own.notices:
+        # animate has no --plot-format.
+        notes.notice(note.code, note.message.replace(", or use --plot-format svg", ""))
+
+
+class Picture:
+    """A subclass draws what stands still, registers what does not, and places that in `move`."""
+
+    def __init__(self, scene: Scene, title: str) -> None:
+        self.title, self.alphas = title, scene.alphas
+        self.captions = alpha_captions(scene.alphas)
+        dpi = _SLIDE["figure.dpi"]
+        self.figure = Figure(figsize=(WIDTH / dpi, HEIGHT / dpi))
+        self.canvas: Any = FigureCanvasAgg(self.figure)
+        self._moving: list[Artist] = []
+        self._background = None
+        heading = self.figure.text(_MARGIN, 0.94, title, size=13.5, weight="bold", color=INK)
+        self.fit_into(heading, 1 - 2 * _MARGIN)
+        self.caption = self.readout(_MARGIN, weight="bold", color=INK)
+
+    def move(self, frame: int) -> None:
+        raise NotImplementedError
+
+    def moving(self, artist: Moving) -> Moving:
+        """They are drawn in the order of these calls."""
+        artist.set_animated(True)
+        self._moving.append(artist)
+        return artist
+
+    def line(self, axes: Axes, **look: Any) -> Line2D:
+        return self.moving(axes.add_line(Line2D([], [], **look)))
+
+    def readout(self, x: float, **look: Any) -> Text:
+        """A changing text in the line below the title."""
+        return self.moving(self.figure.text(x, 0.875, "", size=12, **look))
+
+    def panel(self, left: float, right: float, bottom: float = 0.2, top: float = 0.785) -> Axes:
+        return self.figure.add_axes((left, bottom, right - left, top - bottom))
+
+    def fit_into(self, text: Text, share: float) -> None:
+        """Shrinks a text that is wider than this share of the picture."""
+        width = text.get_window_extent(self.canvas.get_renderer()).width
+        text.set_fontsize(float(text.get_fontsize()) * min(1, share * WIDTH / (width or 1)))
+
+    def legend(self, entries: Sequence[tuple[str, Any]], columns: int | None = None) -> None:
+        labels, handles = zip(*entries)
+        legend = self.figure.legend(
+            handles,
+            [" "] * len(labels),
+            loc="lower center",
+            ncols=columns or len(labels),
+            borderaxespad=0.2,
+            labelspacing=0.15,
+        )
+        # Set afterwards, as matplotlib may hide a label that starts with an underscore.
+        for text, label in zip(legend.get_texts(), labels):
+            text.set_text(label)
+
+    def frame(self, frame: int) -> Array:
+        """(HEIGHT, WIDTH, 4) bytes, which the next call overwrites."""
+        if self._background is None:
+            self.canvas.draw()
+            self._background = self.canvas.copy_from_bbox(self.figure.bbox)
+        self.canvas.restore_region(self._background)
+        self.caption.set_text(self.captions[frame])
+        self.move(frame)
+        for artist in self._moving:
+            self.figure.draw_artist(artist)
+        return np.asarray(self.canvas.buffer_rgba())
+
+    def frames(self, report: Report) -> Iterator[Array]:
+        for frame in range(len(self.alphas)):
+            yield self.frame(frame)
+            report((frame + 1) / len(self.alphas))
+
+
+def alpha_captions(alphas: Array) -> list[str]:
+    """With enough digits to tell each frame from the next."""
+    for digits in range(3, 13):
+        captions = [f"alpha = {figures(alpha, digits)}" for alpha in alphas]
+        if len(set(captions)) == len(captions):
+            break
+    return captions
+
+
+def figures(value: float, digits: int = 3) -> str:
+    """As on a blackboard: 1.5×10⁹ and a true minus sign."""
+    if 1e6 <= abs(value) < math.inf:
+        text = np.format_float_scientific(value, digits - 1, trim="-")
+    else:
+        text = number(value, digits)
+    mantissa, _, exponent = text.replace("-", "−", text.startswith("-")).partition("e")
+    return f"{mantissa}×{power_of_ten(int(exponent))}" if exponent else mantissa
+
+
+def plain_ticks(*axes: Any, most: int = 5) -> None:
+    """Whole values at each tick, as an offset in a corner is missed from across a room."""
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda value, place: _tick(value)))
+
+
+def _tick(value: float) -> str:
+    return figures(value, 4 if 1e3 <= abs(value) < 1e6 else 10)
+
+
+def zero_lines(axes: Axes) -> list[Line2D]:
+    look: dict[str, Any] = {"color": "#888888", "linewidth": 0.8, "zorder": 1.5}
+    return [axes.axhline(0, **look), axes.axvline(0, **look)]
+
+
+def padded(low: float, high: float, share: float) -> tuple[float, float]:
+    room = share * (high - low) or abs(high) or 1.0
+    return low - room, high + room
+
+
+def penalty_title(run: Run) -> str:
+    s = run.settings
+    detail = {"l1": " (L1)", "l2": " (L2)", "elastic_net": f" (L1 ratio {s.ratios[0]:g})"}
+    return PENALTY_NAMES[s.penalty] + detail.get(s.penalty, "")
