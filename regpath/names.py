@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from regpath.errors import RegpathError
 
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+"""East Asian forms of ASCII. NFKC would fold these too, but also turns 10² into 102."""
+
 
 def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b").strip()

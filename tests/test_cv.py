@@ -195,7 +195,8 @@ def test_test_rows_change_nothing_that_is_learnt():
     table.loc[is_test, ["b", "colour"]] = np.nan, "violet"
     after = regpath.cv(table, test_size=0.3)
     assert is_test.sum() == 27 and after.path.equals(before.path) and after.cv.equals(before.cv)
-    predicted = pytest.warns(UserWarning, after.model.predict, table[is_test]).prediction
+    with pytest.warns(UserWarning, match="violet"):
+        predicted = after.model.predict(table[is_test]).prediction
     assert after.metrics["test"]["mae"] == pytest.approx(
         np.abs(predicted - table.y[is_test]).mean()
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regpath.errors import RegpathError
-from regpath.names import Matcher, listing
+from regpath.names import FULL_WIDTH, Matcher, listing
 from regpath.notes import Notes
 from regpath.prepare.cells import decoration, looks_like_date, refuse_word
 from regpath.prepare.plan import Column
@@ -211,10 +211,11 @@ def _refuse_numbers_as_text(name: str, text: TextSurvey) -> None:
 def _refuse_near_twins(name: str, levels: list[str]) -> None:
     first_spelling: dict[str, str] = {}
     for level in levels:
-        twin = first_spelling.setdefault(" ".join(level.casefold().rstrip(".").split()), level)
+        plain = level.translate(FULL_WIDTH).casefold().rstrip(".")
+        twin = first_spelling.setdefault(" ".join(plain.split()), level)
         if twin != level:
             raise RegpathError(
                 f"The column '{name}' has the levels '{twin}' and '{level}', which differ only in "
-                "case, spacing or a final period. Spell them alike, or give "
+                "case, width, spacing or a final period. Spell them alike, or give "
                 f"--categorical '{name}' to keep them apart."
             )

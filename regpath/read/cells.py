@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.names import clean
+from regpath.names import FULL_WIDTH, clean
 from regpath.read.table import MISSING, Labels
 
 _MISSING_MARKS = frozenset({"na", "n/a", "nan", "null"})
@@ -52,7 +52,8 @@ class Notation:
         """The cell's value, NaN for a gap, or None for a word."""
         if self.is_missing(cell) or (self.na is None and cell in _MISSING_NUMBER_MARKS):
             return math.nan
-        cell = cell.replace("\N{MINUS SIGN}", "-")
+        if not cell.isascii():
+            cell = cell.translate(FULL_WIDTH).replace("\N{MINUS SIGN}", "-")
         if self.thousands:
             cell = re.sub("[\u00a0\u202f]", " ", cell).replace("’", "'")
             if self.thousands in cell and not self._grouped.fullmatch(cell):

@@ -37,6 +37,8 @@ class Table:
     lines: Array
     parts: Sequence[tuple[int, str]]
     """The first row of each file in the table, and its place in messages ('a.csv, line')."""
+    bare_rows: int = 0
+    """The rows of separators alone, which were skipped."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -104,4 +106,4 @@ def joined(tables: Sequence[Table]) -> Table:
         first_row += len(table)
     values = np.concatenate([table.values for table in tables], axis=1)
     lines = np.concatenate([table.lines for table in tables])
-    return Table(tables[0].names, values, labels, lines, parts)
+    return Table(tables[0].names, values, labels, lines, parts, sum(t.bare_rows for t in tables))

@@ -112,10 +112,10 @@ class FoldTrainer:
         for ratio, alphas in grids:
             solutions = solve_path(training, alphas, ratio)
             not_converged += int((~solutions.converged).sum())
-            models += [training.original_units(solutions.blended(blend)) for blend in s.blends]
+            models += [training.about_means(solutions.blended(blend)) for blend in s.blends]
         models.append((np.array([training.null_intercept]), np.zeros((1, training.n_features))))
-        intercepts, coefs = (np.concatenate(parts) for parts in zip(*models))
-        return FoldFit(Predictor.of(training.fills, intercepts, coefs), not_converged)
+        levels, coefs = (np.concatenate(parts) for parts in zip(*models))
+        return FoldFit(training.predictor(levels, coefs), not_converged)
 
     def fit_all(self, grids: Grids) -> Iterator[FoldFit]:
         jobs = (partial(self.fit, grids, fold) for fold in self.folds.scored)

@@ -43,7 +43,9 @@ class Fitted:
 
     @property
     def predictor(self) -> Predictor:
-        return Predictor.of(self.fills, np.array([self.intercept]), self.coefs[None])
+        return Predictor.of(
+            self.fills, 0 * self.means, np.array([self.intercept]), self.coefs[None]
+        )
 
     def columns(self, predicted: Array) -> dict[str, Array]:
         """What `predict` writes, given the response."""
@@ -57,11 +59,12 @@ class _Predicted(NamedTuple):
     eta: Array
     gaps: Counter[str]
     unseen: Counter[tuple[str, str]]
+    bare_rows: int
 
 
 def _predict_chunk(model: Fitted, table: Table, chunk: int) -> _Predicted:
     plan, predictor = model.plan, model.predictor
-    predicted = _Predicted(np.empty(len(table)), Counter(), Counter())
+    predicted = _Predicted(np.empty(len(table)), Counter(), Counter(), table.bare_rows)
     size = block_rows(plan.n_features)
     for start in range(0, len(table), size):
         rows = np.arange(start, min(start + size, len(table)))
@@ -99,10 +102,18 @@ def linear_predictions(
     def chunks() -> Iterator[Array]:
         gaps: Counter[str] = Counter()
         unseen: Counter[tuple[str, str]] = Counter()
+        bare_rows = 0
         for predicted in source.map(partial(_predict_chunk, model), "Predicting"):
             gaps.update(predicted.gaps)
             unseen.update(predicted.unseen)
+            bare_rows += predicted.bare_rows
             yield predicted.eta
+        if bare_rows:
+            notes.notice(
+                "bare_rows",
+                f"Made no prediction for {count(bare_rows, 'row')} of separators alone. To have "
+                "such a row predicted from the fills, write NA in it.",
+            )
         if gaps:
             filled = f"{count(gaps.total(), 'gap')} from the training rows"
             notes.notice("imputed", f"Filled {filled}, in {listing(sorted(gaps), 4)}.")

@@ -26,20 +26,24 @@ class Predictor:
     """Several models on one preparation, without the features that none of them uses."""
 
     fills: Fills
-    intercepts: Array
     used: Array
+    centres: Array
+    levels: Array
+    """The fits at the centres. An intercept at 0 would cost a column near 1e9 its digits."""
     coefs: Array
 
     @staticmethod
-    def of(fills: Fills, intercepts: Array, coefs: Array) -> "Predictor":
+    def of(fills: Fills, centres: Array, levels: Array, coefs: Array) -> "Predictor":
         used = np.flatnonzero(coefs.any(axis=0))
-        return Predictor(fills, intercepts, used, coefs[:, used])
+        return Predictor(fills, used, centres[used], levels, coefs[:, used])
 
     def eta(self, plan: Plan, inputs: Inputs, offset: Array | None) -> Array:
         """(models, rows). Overwrites the inputs."""
         design = plan.design(self.fills.apply(inputs))
-        eta = self.coefs @ (design if len(self.used) == len(design) else design[self.used])
-        eta += self.intercepts[:, None]
+        design = design if len(self.used) == len(design) else design[self.used]
+        design -= self.centres[:, None]
+        eta = self.coefs @ design
+        eta += self.levels[:, None]
         return eta if offset is None else eta + offset
 
 
@@ -138,7 +142,7 @@ def score_rows(
     For each (array, base) in `marks`, each file row's place in the array gets base + its label.
     """
     plan, target = rows.extractor.plan, rows.extractor.target
-    candidates = len(next(iter(predictors.values())).intercepts)
+    candidates = len(next(iter(predictors.values())).levels)
     stride = -(-len(rows) // min(_MOST_DRAWN, max(_MOST_DRAWN_VALUES // candidates, 1)))
     work = partial(_score_block, plan, target, predictors, folds, stride)
     whole, size = Scored(target.family), block_rows(max(plan.n_features, candidates))

@@ -174,12 +174,14 @@ def _scored_fit(
         path.coefs[point].copy(),
     )
     fit = Fit(model, point)
-    _add_metrics(fit, "train", [score_rows(dataset.train, {0: model.predictor})], 0)
+    solution = path.solutions.blended(path.blend)[[point]]
+    predictors = {0: training.predictor(*training.about_means(solution))}
+    _add_metrics(fit, "train", [score_rows(dataset.train, predictors)], 0)
     if dataset.test is None:
         return fit
     own_file = s.test is not None
     test_marks = [] if own_file else [(array, TEST_ROW) for array in marks]
-    test = score_rows(dataset.test, {0: model.predictor}, marks=test_marks)
+    test = score_rows(dataset.test, predictors, marks=test_marks)
     _add_metrics(fit, "test", [test], 0)
     if test.unseen:
         # A random split is bound to miss rare levels; another file may spell them otherwise.

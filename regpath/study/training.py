@@ -19,6 +19,7 @@ from regpath.solve.penalties import ElasticNet, GroupLasso, Penalty
 from regpath.solve.selection import adaptive
 from regpath.study.rows import HeldRows, Rows
 from regpath.study.sample import Sample
+from regpath.study.scoring import Predictor
 from regpath.study.summary import Summary, summarise, tally
 
 # A spread this small beside the mean is what rounding leaves of a constant.
@@ -74,13 +75,21 @@ class Training:
             s.convention, ratio, is_ridge, self.weight, deviation, self.is_gaussian
         )
 
-    def original_units(self, solutions: Array) -> tuple[Array, Array]:
-        """The intercepts and the coefficients of the solver's solutions."""
+    def about_means(self, solutions: Array) -> tuple[Array, Array]:
+        """The fits at the features' means, and the coefficients in original units."""
         coefs = solutions[:, : self.n_features] / self.scaling.scales
         if self.settings.no_intercept:
             return np.zeros(len(coefs)), coefs
-        level = self.null_intercept if self.is_gaussian else solutions[:, -1]
-        return level - coefs @ self.scaling.means, coefs
+        levels = np.full(len(coefs), self.null_intercept) if self.is_gaussian else solutions[:, -1]
+        return levels, coefs
+
+    def original_units(self, solutions: Array) -> tuple[Array, Array]:
+        """The intercepts and the coefficients of the solver's solutions."""
+        levels, coefs = self.about_means(solutions)
+        return levels - coefs @ self.scaling.means, coefs
+
+    def predictor(self, levels: Array, coefs: Array) -> Predictor:
+        return Predictor.of(self.fills, self.scaling.means, levels, coefs)
 
 
 @dataclass(frozen=True)

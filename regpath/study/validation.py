@@ -11,7 +11,7 @@ from regpath.study.grid import given_edge
 from regpath.study.keys import Keys
 from regpath.study.path import Path
 from regpath.study.rows import HeldRows
-from regpath.study.scoring import Predictor, Scored, score_rows
+from regpath.study.scoring import Scored, score_rows
 from regpath.study.solutions import solve_path
 from regpath.study.splits import OUTER_FOLDS, make_folds
 from regpath.study.training import Trainer
@@ -114,7 +114,7 @@ def score_nested(dataset: Dataset, trainer: Trainer) -> tuple[Scored, tuple[int,
         tuning = tune(trainer, inner, dataset.roles, dataset.file_rows, progress)
         training, curve = tuning.training, tuning.best[0]
         solution = solve_path(training, curve.alphas[[tuning.chosen]], curve.ratio)
-        model = training.original_units(solution.blended(curve.blend))
-        predictors[fold] = Predictor.of(training.fills, *model)
+        model = training.about_means(solution.blended(curve.blend))
+        predictors[fold] = training.predictor(*model)
         solved += tuning.not_converged
     return score_rows(rows, predictors, outer), (int(solved[0]), int(solved[1]))

@@ -1,0 +1,178 @@
+"""What shell scripts depend on: files, JSON, configs, messages and exit statuses."""
+
+import csv
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import regpath
+from tests.tables import AMES, BIRTHWT, CREDIT, QUINE, codes, file_b, messy, read
+
+PATH_FILES = {"path.csv", "path_scaled.csv", "path_stats.csv", "path.png"}
+FIT_FILES = {"coefficients.csv", "model.json"}
+RUNS = {
+    "path": (["path", AMES, "--penalty", "enet", "--n-alphas", 10], PATH_FILES),
+    "fit": (["fit", CREDIT, "--alpha", 5], FIT_FILES),
+    "adam": (
+        ["fit", CREDIT, "--alpha", 5, "--solver", "adam", "--epochs", 30],
+        FIT_FILES | {"loss.csv", "loss.png"},
+    ),
+    "select": (["fit", QUINE, "--family", "poisson", "--select", "bic"], FIT_FILES | PATH_FILES),
+    "cv": (
+        ["cv", CREDIT, "--l1-ratio", "0.5,1", "--test-size", 0.2, "--reference", "Gender=Male"],
+        FIT_FILES | PATH_FILES | {"cv.csv", "cv.png", "folds.csv", "predictions.png"},
+    ),
+    "binomial": (
+        ["cv", BIRTHWT, "--family", "binomial", "--target", "low", "--n-alphas", 10],
+        FIT_FILES | PATH_FILES | {"cv.csv", "cv.png", "folds.csv", "roc.png", "calibration.png"},
+    ),
+    "stability": (
+        ["stability", CREDIT, "--subsamples", 3, "--n-alphas", 10],
+        {"stability.csv", "stability_path.csv", "stability.png"},
+    ),
+}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_run_fits_the_terminal_and_run_toml_repeats_its_bytes(run, command):
+    arguments, files = RUNS[run]
+    shown = command(*arguments, "--out", "first").out
+    assert max(len(line) for line in shown.splitlines() if "  " in line) <= 80
+    assert "…" not in shown
+    again = command(arguments[0], "--config", "first/run.toml", "--out", "second", "--json").json
+    assert set(contents("first")) == set(again["files"]) == files | {"run.json", "run.toml"}
+    assert contents("first") == contents("second")
+    assert again == json.loads(Path("first/run.json").read_text())
+
+
+def test_files_and_json_hold_what_python_returns(command):
+    found, result = command("cv", CREDIT, "--json", "--no-plot").json, regpath.cv(CREDIT)
+    folder = Path("regpath-out/Credit/cv-l1")
+    for name in ("path", "path_scaled", "cv"):
+        assert_allclose(read(folder / f"{name}.csv"), getattr(result, name), rtol=1e-15)
+    assert list(read(folder / "path_stats.csv")) == [
+        "alpha", "n_nonzero", "df", "l1_norm", "l2_norm", "norm_ratio", "r2", "aic", "aicc",
+        "bic", "ebic", "gcv", "kkt", "converged",
+    ]  # fmt: skip
+    assert found["input_sha256"] == hashlib.sha256(CREDIT.read_bytes()).hexdigest()
+    assert [found["intercept"], *found["coefficients"].values()] == list(result.coefficients.coef)
+    assert set(found["metrics"]["cv"]) == {"r2", "rmse", "mae"}
+    assert found["alpha"] == found["alpha_min"] <= found["alpha_1se"]
+
+
+def test_a_result_cannot_be_changed():
+    result = regpath.fit(file_b(), alpha=0.5)
+    result.metrics["train"].clear()
+    with pytest.raises(AttributeError):
+        result.alpha = 1
+    assert result.metrics["train"]
+
+
+def test_an_undefined_statistic_is_empty_or_null(command, write):
+    found = command("fit", write(file_b(y=[1] * 4)), "--alpha", 1, "--json").json
+    assert found["metrics"]["train"]["r2"] is None
+    command("path", "data.csv", "--out", "run", "--no-plot")
+    rows = csv.DictReader(Path("run/path_stats.csv").read_text().splitlines())
+    assert {row["r2"] for row in rows} == {""}
+
+
+def test_a_flag_beats_the_config_and_displaces_its_alternative(command, write):
+    write(file_b(), "study/b.csv")
+    config = write('data = "b.csv"\npenalty = "l2"\nselect = "bic"\nfolds = 2\n', "study/b.toml")
+    found = command("fit", "--config", config, "--alpha", 1, "--convention", "mse", "--json").json
+    assert found["coefficients"] == {"x": pytest.approx(1)}
+
+
+def test_lists_take_commas_or_are_repeated(command):
+    drops = ["--drop", "income,Limit", "--drop", "Rating", "--drop", "Ethnicity, Gender"]
+    found = command("inspect", CREDIT, *drops, "--json").json
+    assert found["features"] == ["Cards", "Age", "Education", "Student_Yes", "Married_Yes"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["path"], "No data given"),
+        (["pth", CREDIT], "path"),
+        (["path", CREDIT, "--penalti", "l2"], "--penalty"),
+        (["path", CREDIT, "--penalty", "l3"], "--penalty cannot be 'l3'"),
+        (["path", CREDIT, "--alphas", "1,-1"], "--alphas"),
+        (["path", CREDIT, "--alphas", "nan"], "--alphas"),
+        (["path", CREDIT, "--alphas", "5:1:1"], "--alphas"),
+        (["path", CREDIT, "--l1-ratio", "2"], "--l1-ratio"),
+        (["path", CREDIT, "--highlight", "Incme"], "Did you mean 'Income'"),
+        (["path", CREDIT, "--config", "wrong.toml"], "unknown key 'penality'. Did you mean"),
+        (["path", CREDIT, "--config", CREDIT], "not valid TOML"),
+        (["fit", CREDIT], "--alpha"),
+        (["fit", CREDIT, "--alpha", 1, "--select", "bic"], "alternatives"),
+        (["fit", CREDIT, "--alpha", 1, "--require", "test.r2>0"], "needs --test-size"),
+        (["fit", CREDIT, "--alpha", 1, "--require", "r2"], "--require"),
+        (["cv", CREDIT, "--metric", "auc"], "--family gaussian"),
+        (["example", "islr"], "islr-ridge"),
+    ],
+)
+def test_bad_usage_gets_one_message_and_writes_nothing(arguments, message, command, write):
+    write('penality = "l2"', "wrong.toml")
+    assert message in command.error(*arguments)
+    assert not Path("regpath-out").exists()
+
+
+def test_require_sets_the_status_after_the_files_are_written(command):
+    fit = ["fit", CREDIT, "--alpha", 5, "--test-size", 0.2, "--no-plot", "--quiet"]
+    failed = command(*fit, "--require", "test.r2>=0.99", "--require", "n_nonzero<20", status=1)
+    assert failed.err.count("fails") == 1 and "test.r2 is 0.9" in failed.err
+    assert Path("regpath-out/Credit/fit-l1/model.json").exists()
+    passed = command(*fit, "--require", "test.r2>=0.8,train.rmse<200")
+    assert passed.out == passed.err == ""
+
+
+def test_only_warnings_fail_strict(command, write):
+    assert command("fit", CREDIT, "--alpha", 5, "--strict", "--json").json["notices"]
+    twins = write(file_b(x2=[-1, -1, 1, 1]))
+    found = command("fit", twins, "--alpha", 0.5, "--strict", "--json", status=1).json
+    assert codes(found["warnings"]) == ["not_unique"]
+
+
+def test_diff(command, write):
+    table = messy()
+    changed = {"same": table, "near": table.assign(y=table.y * 1.0001), "other": table[["a", "y"]]}
+    for name, rows in {"base": table, **changed}.items():
+        command("cv", write(rows, f"{name}.csv"), "--out", name, "--no-plot", "--n-alphas", 5)
+    command("diff", "base", "same", "--rtol", 0)
+    assert "path.csv" in command("diff", "base", "near", status=1).out
+    assert command("diff", "base", "near", "--rtol", 1e-3, "--json").json["same"]
+    assert "only one has" in command("diff", "base", "other", "--rtol", 1, status=1).out
+    assert "no run.json" in command.error("diff", "base", "nowhere")
+
+
+def imported_by(*arguments):
+    script = "import sys; from regpath import cli; cli.run(sys.argv[1:]); print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    return set(ran.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"numpy"}),
+        (["cv", "--help"], {"numpy"}),
+        (["cv", CREDIT, "--no-plot"], {"matplotlib", "sklearn", "pandas"}),
+        (["path", CREDIT, "--penalty", "l2"], {"scipy", "sklearn", "pandas"}),
+    ],
+)
+def test_libraries_load_only_where_they_work(arguments, unwanted):
+    modules = imported_by(*arguments)
+    assert "typer" in modules and not unwanted & modules
+
+
+def test_version(command):
+    assert command("--version").out == f"regpath {regpath.__version__}\n"

@@ -1,0 +1,100 @@
+"""Applying a saved model to raw rows."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import regpath
+from tests.tables import codes, file_b, messy, read
+
+
+@pytest.fixture
+def model(command, write):
+    """Exactly log y = 1 + 2 x + 3 [colour is red], where x has the mean 1."""
+    table = file_b(x=[0, 2, 0, 2], colour=["blue", "blue", "red", "red"], y=np.exp([1, 5, 4, 8]))
+    command("fit", write(table, "train.csv"), "--alpha", 0, "--transform", "y=log", "--out", "run")
+    return "run/model.json"
+
+
+def test_any_order_extra_columns_gaps_and_unseen_levels(model, command, write):
+    ran = command("predict", model, write("note;Colour;x\na;red;1\nb;blue;\nc;teal;3\nd;pink;0\n"))
+    assert_allclose(np.log(read(io.StringIO(ran.out)).prediction), [6, 3, 7, 1])
+    assert ran.err.count("warning:") == 1 and "colour=pink" in ran.err
+    found = command("predict", "run", "data.csv", "--strict", "--json", status=1).json
+    assert codes(found["warnings"]) == ["unseen_level"] and len(found["prediction"]) == 4
+
+
+def test_a_row_of_gaps_keeps_its_place(model, command, write):
+    ran = command("predict", model, write("x,colour\n0,red\nNA,NA\n2,red\n,\n"))
+    assert_allclose(np.log(read(io.StringIO(ran.out)).prediction), [4, 3, 8])
+    assert "no prediction for 1 row of separators" in ran.err
+
+
+def test_levels_that_look_like_numbers_keep_their_meaning(command, write):
+    command(
+        "fit",
+        write(file_b(x=["01", "01", "A", "A"])),
+        "--alpha",
+        0,
+        "--categorical",
+        "x",
+        "--out",
+        "run",
+    )
+    ran = command("predict", "run", write("x\n01\n01\n"), "--strict")
+    assert_allclose(read(io.StringIO(ran.out)).prediction, [8, 8])
+
+
+def test_out_replaces_only_predictions(model, command, write):
+    new = write("x,colour\n0,red\n")
+    for _ in range(2):
+        command("predict", model, new, "--out", "out.csv")
+    assert_allclose(read("out.csv").prediction, [np.exp(4)])
+    for precious in (new, model, "train.csv"):
+        assert "Will not overwrite" in command.error("predict", model, new, "--out", precious)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("x,color\n1,red\n", "lacks 1 column of the model: 'colour'. Did you mean 'color'"),
+        ("x,colour\n1,red\nten,red\n", "line 3: 'ten'"),
+        ("x,colour\n1,red\n1e9,red\n", "line 3: the prediction is too large"),
+    ],
+)
+def test_bad_rows_give_no_predictions_at_all(rows, message, model, command, write):
+    assert message in command.error("predict", model, write(rows), "--chunk-rows", 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 99}, "newer regpath"),
+        ({"intercept": None}, "damaged"),
+        ({"coefficients": {"x": 1}}, "damaged"),
+        ({"preparation": {}}, "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_model(change, message, model, command, write):
+    changed = json.dumps(json.loads(Path(model).read_text()) | change)
+    assert message in command.error("predict", write(changed, "changed.json"), "train.csv")
+    assert "damaged" in command.error("predict", write(changed[:90], "cut.json"), "train.csv")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"encode": "ordinal", "impute": "median", "impute_categorical": "mode"},
+        {"degree": 2, "interactions": True, "transform": "c=log", "reference": "colour=red"},
+        {"encode": "full", "no_intercept": True, "scale": "none"},
+    ],
+)
+def test_a_saved_model_gives_the_training_score(options):
+    table = messy().set_axis(range(100, 190))
+    fit = regpath.fit(table, alpha=0.05, out="run", **options)
+    errors = table.y - regpath.load_model("run").predict(table).prediction
+    assert errors.abs().mean(skipna=False) == pytest.approx(fit.metrics["train"]["mae"], rel=1e-10)

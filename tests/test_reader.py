@@ -1,0 +1,235 @@
+"""Files as people save them: the clean file's coefficients, or a message with the cause."""
+
+import bz2
+import gzip
+import io
+import sys
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+
+import regpath
+from regpath import RegpathError
+from regpath.read import parse
+from tests import oracle
+from tests.tables import codes, file_b
+
+_random = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {
+        "größe": _random.normal(50, 20, 30).round(2),
+        "town": _random.choice(["Zürich", "Bern", "Genève"], 30),
+        "rooms": _random.integers(1, 9, 30),
+        "rent": _random.normal(1500, 300, 30).round(2),
+    }
+)
+ROWS = [list(TABLE.columns), *TABLE.astype(str).to_numpy().tolist()]
+
+
+def joined(rows=ROWS, sep=",", end="\n", cell=str):
+    return "".join(sep.join(map(cell, row)) + end for row in rows)
+
+
+def with_cell(line, column, text):
+    rows = [list(row) for row in ROWS]
+    rows[line - 1][column] = text
+    return joined(rows)
+
+
+def with_rents(form, sep=","):
+    return joined([ROWS[0], *([*row[:3], form(float(row[3]))] for row in ROWS[1:])], sep)
+
+
+def numbered(first):
+    return [[*first, *ROWS[0]], *([str(i), *row] for i, row in enumerate(ROWS[1:], 1))]
+
+
+CLEAN = joined()
+LINES = CLEAN.splitlines(keepends=True)
+SAME = {
+    "CRLF": joined(end="\r\n"),
+    "CR": joined(end="\r"),
+    "mixed ends": joined(ROWS[:9], end="\r\n") + joined(ROWS[9:20], end="\r") + joined(ROWS[20:]),
+    "no last end": CLEAN.rstrip(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": joined(sep="\t", end="\r\n").encode("utf-16"),
+    "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "semicolons": joined(sep=";"),
+    "tabs": joined(sep="\t"),
+    "pipes": joined(sep="|"),
+    "aligned": joined(sep=" ", cell="{:>10}".format),
+    "quoted": joined(cell='"{}"'.format),
+    "spaces around": joined(cell=" {} ".format),
+    "quoted after a space": joined(sep=", ", cell='"{}"'.format),
+    "blank rows": "\n" + "".join([*LINES[:5], "\n", ",,,\n", *LINES[5:], ",,,\n \n"]),
+    "trailing separator": joined(end=",\n"),
+    "trailing separator in rows": LINES[0] + joined(ROWS[1:], end=",\n"),
+    "sep line": "sep=;\n" + joined(sep=";"),
+    "title": "Rents, by town\n\n" + CLEAN,
+    "padded title": "Rents,,,\n,,,\n" + CLEAN,
+    "comments": "# saved 2024\n# a, b, c, d\n" + CLEAN,
+    "decimal commas": joined(sep=";").replace(".", ","),
+    "decomposed": "".join(LINES[:15]) + unicodedata.normalize("NFD", "".join(LINES[15:])),
+    "decomposed header": unicodedata.normalize("NFD", CLEAN),
+    "full-width digits": with_cell(3, 2, chr(0xFF10 + TABLE.rooms[1])),
+    "R's write.csv": joined(numbered([""]), cell='"{}"'.format),
+    "R's write.table": joined(numbered([]), sep=" ", cell='"{}"'.format),
+    "pandas' index": TABLE.to_csv(),
+}
+
+
+@pytest.fixture(params=["careful", "arrow", "streamed"])
+def coefficients(request, monkeypatch):
+    """Least squares by each of the ways in which a file can be parsed."""
+    if request.param == "arrow":
+        monkeypatch.setattr(parse, "_FAST_FROM_BYTES", 0)
+    chunk_rows = 4 if request.param == "streamed" else None
+
+    def fit(file, **options):
+        result = regpath.fit(file, penalty="none", chunk_rows=chunk_rows, **options)
+        return result.coefficients.set_index("feature").coef
+
+    return fit
+
+
+def assert_as_clean(found, table=TABLE):
+    x = oracle.encoded(table.drop(columns="rent"))
+    model = LinearRegression().fit(x, table.rent)
+    assert list(found.index) == ["intercept", *x.columns]
+    assert_allclose(found, [model.intercept_, *model.coef_], rtol=1e-9)
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_the_same_as_the_clean_file(form, write, coefficients):
+    assert_as_clean(coefficients(write(SAME[form])))
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("A.CSV", bytes), ("a.csv.gz", gzip.compress), ("a.csv.bz2", bz2.compress)]
+)
+def test_suffixes(name, pack, write, coefficients):
+    assert_as_clean(coefficients(write(pack(CLEAN.encode()), name)))
+
+
+def test_standard_input(monkeypatch, coefficients):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAME["UTF-16"])))
+    assert_as_clean(coefficients("-"))
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "n/a", "NaN", "NULL", "?", ".", "-", "#DIV/0!"])
+def test_marks_of_a_missing_number(mark, write, coefficients):
+    table = TABLE.assign(rooms=TABLE.rooms.mask(TABLE.index == 3))
+    assert_as_clean(coefficients(write(with_cell(5, 2, mark))), table)
+
+
+def test_a_quoted_cell_may_hold_separators_quotes_and_line_ends(write, coefficients):
+    table = TABLE.assign(town=TABLE.town.replace("Genève", 'Genève, "GE"\nCH'))
+    assert_as_clean(coefficients(write(table)), table)
+
+
+WITH_OPTION = {
+    "thousands": (with_rents('"{:,.2f}"'.format), "--thousands ,", {"thousands": ","}),
+    "thousands with points": (
+        joined([ROWS[0], *([*r[:3], f"{float(r[3]):_.2f}"] for r in ROWS[1:])], ";")
+        .replace(".", ",")
+        .replace("_", "."),
+        "--thousands .",
+        {"thousands": "."},
+    ),
+    "quoted decimal commas": (
+        joined(cell=lambda cell: f'"{cell.replace(".", ",")}"'),
+        "--decimal ,",
+        {"decimal": ","},
+    ),
+}
+
+
+@pytest.mark.parametrize("form", WITH_OPTION)
+def test_the_option_that_the_message_names_mends_it(form, write, coefficients):
+    text, remedy, option = WITH_OPTION[form]
+    with pytest.raises(RegpathError, match=remedy):
+        coefficients(write(text))
+    assert_as_clean(coefficients(write(text), **option))
+
+
+_sums = [f"{TABLE.größe.sum():.2f}", "", str(TABLE.rooms.sum()), f"{TABLE.rent.sum():.2f}"]
+REFUSED = {
+    "currency": (with_rents("${}".format), "line 2.*currency"),
+    "percent": (with_rents("{}%".format), "line 2.*percent"),
+    "units row": (joined([ROWS[0], ["m2", "", "n", "CHF"], *ROWS[1:]]), "line 2.*units"),
+    "two headers": (joined([["a", "b", "c", "d"], *ROWS]), "line 2.*second header"),
+    "header repeated": (joined([*ROWS[:9], ROWS[0], *ROWS[9:]]), "line 10.*second header"),
+    "totals": (joined([*ROWS, [_sums[0], "Total", *_sums[2:]]]), "line 32 is a totals row"),
+    "bare totals": (joined([*ROWS, _sums]), "line 32 is a totals row"),
+    "no header": (joined(ROWS[1:]), "no header.*--no-header"),
+    "short row": (joined([*ROWS[:6], ROWS[6][:3], *ROWS[7:]]), "line 7 has 3 fields"),
+    "long row": (joined([*ROWS[:6], [*ROWS[6], "5"], *ROWS[7:]]), "line 7 has 5 fields"),
+    "a word": (with_cell(21, 2, "three"), "line 21: 'three' in the column 'rooms'"),
+    "case": (with_cell(9, 1, "bern"), "'Bern' and 'bern'"),
+    "period": (with_cell(9, 1, "Bern."), "'Bern' and 'Bern.'"),
+    "width": (with_cell(9, 1, "Ｂｅｒｎ"), "'Bern' and 'Ｂｅｒｎ'"),
+    "inf": (with_cell(12, 0, "inf"), "line 12: 'größe' is inf"),
+    "open quote": (with_cell(12, 1, '"Bern'), "line 12.*quote"),
+    "empty": ("", "is empty"),
+    "header only": (LINES[0], "no data rows"),
+    "text target": (joined([row[:2] for row in ROWS]), "'town' holds text"),
+    "a workbook": (b"PK\x03\x04\x14\x00\x06\x00" + bytes(range(256)) * 3, "Save a workbook as CSV"),
+}
+
+
+@pytest.mark.parametrize("form", REFUSED)
+def test_the_message_names_the_cause(form, write, coefficients):
+    text, cause = REFUSED[form]
+    with pytest.raises(RegpathError, match=cause):
+        coefficients(write(text))
+
+
+def test_no_header_numbers_the_columns(write, coefficients):
+    table = TABLE.set_axis(["column_1", "column_2", "column_3", "rent"], axis=1)
+    assert_as_clean(coefficients(write(joined(ROWS[1:])), no_header=True), table)
+
+
+def test_na_replaces_the_default_marks(write):
+    file = write("x,land,y\n1,NA,1\n-999,EU,2\n3,NA,4\n4,EU,3\n5,EU,7\n")
+    columns = regpath.fit(file, alpha=1, na="-999").to_dict()["columns"]
+    assert [(column["gaps"], column["levels"]) for column in columns[:2]] == [(1, None), (0, 2)]
+
+
+def test_a_point_that_could_mark_thousands_is_not_guessed(write):
+    with pytest.raises(RegpathError, match=r"line 2.*'1\.200'.*--decimal"):
+        regpath.path(write("x;y\n1;1.200\n2;950\n3;2.350\n"))
+
+
+def test_repeated_names_get_a_suffix_and_a_warning(write):
+    result = regpath.fit(write("x,x,alpha,y\n1,2,0,1\n2,1,1,2\n3,7,1,4\n4,0,3,3\n"), alpha=0.1)
+    assert result.features == ["x", "x_2", "alpha_2"]
+    assert codes(result.warnings) == ["repeated_name"]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%b %d, %Y", "%Y-%m-%d %H:%M"])
+def test_a_date_column_is_never_a_category(form, write):
+    days = pd.date_range("2024-01-01", periods=10, freq="9D").repeat(3)
+    result = regpath.fit(write(TABLE.assign(day=days.strftime(form))), target="rent", alpha=0)
+    assert "date" in codes(result.notices)
+    assert_as_clean(result.coefficients.set_index("feature").coef)
+
+
+def test_a_requested_date_counts_days(write):
+    table = file_b(x=["2024-02-28", "2024-02-28", "2024-03-01", "2024-03-01"])
+    assert regpath.fit(write(table), features="x", alpha=0).coefficients.coef[1] == pytest.approx(2)
+
+
+def test_a_missing_file_suggests_the_nearest(write):
+    write(CLEAN, "rents.csv")
+    with pytest.raises(RegpathError, match=r"no file rent\.csv.*'rents\.csv'"):
+        regpath.path("rent.csv")
+
+
+def test_a_cut_off_archive_is_refused(write):
+    with pytest.raises(RegpathError, match="complete"):
+        regpath.path(write(gzip.compress(CLEAN.encode())[:-30], "a.csv.gz"))

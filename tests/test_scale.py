@@ -1,0 +1,144 @@
+"""Chunks, Parquet, parts and a Dask cluster all give the result of the table in memory."""
+
+import socket
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose
+
+import regpath
+from regpath import RegpathError
+from regpath.read import cluster, source
+from tests.tables import codes, correlated, messy
+
+
+@pytest.fixture
+def table():
+    """Besides gaps, weights and a late level: a column that turns out to be text, and a far one."""
+    table = messy(300)
+    table.insert(0, "code", ["7"] * 40 + ["12"] * 40 + ["A1", "B2"] * 110)
+    table.insert(0, "far", 1e9 + np.random.default_rng(1).normal(size=300))
+    table.loc[[3, 150], "y"] = np.nan
+    return table
+
+
+def assert_same(ours, expected):
+    assert ours.features == expected.features and ours.n_rows == expected.n_rows
+    for name in ("path_scaled", "cv"):
+        if hasattr(expected, name):
+            assert_allclose(getattr(ours, name), getattr(expected, name), rtol=1e-9, atol=1e-12)
+    if hasattr(expected, "folds"):
+        assert ours.folds.equals(expected.folds)
+    for part, scores in getattr(expected, "metrics", {}).items():
+        assert ours.metrics[part] == pytest.approx(scores, rel=1e-9)
+
+
+@pytest.mark.parametrize("chunk_rows", [7, 100])
+@pytest.mark.parametrize(
+    ("study", "options"),
+    [
+        (regpath.path, {"penalty": "l2"}),
+        (regpath.path, {"degree": 2, "drop": "far"}),
+        (regpath.path, {"impute": "drop"}),
+        (regpath.fit, {"select": "bic", "test_size": 0.3}),
+        (regpath.cv, {"test_size": 0.2, "repeats": 2, "metric": "mae"}),
+        (regpath.cv, {"fold_column": "fold", "impute_categorical": "mode", "penalty": "enet"}),
+    ],
+)
+def test_streaming(study, options, chunk_rows, table, write):
+    options = {"weights": "w", "n_alphas": 15, **options}
+    assert_same(study(write(table), chunk_rows=chunk_rows, **options), study("data.csv", **options))
+
+
+def test_streamed_predictions(table, write):
+    model = regpath.fit(write(table), alpha=0.01).model
+    assert_allclose(model.predict("data.csv", chunk_rows=7), model.predict(table), rtol=1e-9)
+
+
+def test_a_large_file_streams_by_itself(table, write, monkeypatch):
+    held = regpath.cv(write(table))
+    monkeypatch.setattr(source, "_STREAM_FROM_CELLS", 100)
+    streamed = regpath.cv("data.csv")
+    assert "streamed" in codes(streamed.notices) and "streamed" not in codes(held.notices)
+    assert_same(streamed, held)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"impute": "median"}, {"solver": "adam"}, {"folds": "loo"}, {"nested": 3}, {"degree": 2}],
+)
+def test_an_option_that_cannot_stream_is_refused_with_the_alternative(option, table, write):
+    with pytest.raises(RegpathError, match=f"--{next(iter(option))}.*cannot stream. Use --"):
+        regpath.cv(write(table), chunk_rows=50, **option)
+
+
+@pytest.mark.parametrize("chunk_rows", [None, 45])
+@pytest.mark.parametrize("data", ["whole.parquet", "parts", "parts/p*"])
+def test_parquet_and_parts(data, chunk_rows, table, write):
+    table.to_parquet("whole.parquet", row_group_size=70)
+    write(table[:70], "parts/p0.csv")
+    table[70:200].to_parquet("parts/p1.parquet")
+    table[200:].iloc[:, ::-1].to_csv("parts/p2.csv.gz", index=False)
+    write("", "parts/_SUCCESS")
+    assert_same(regpath.cv(data, chunk_rows=chunk_rows), regpath.cv(write(table)))
+
+
+def test_parts_must_have_the_same_columns(table, write):
+    write(table, "parts/a.csv")
+    write(table.drop(columns="c"), "parts/b.csv")
+    with pytest.raises(RegpathError, match="differ in the columns 'c'"):
+        regpath.path("parts")
+
+
+def test_a_file_of_many_blocks_equals_its_frame(write):
+    table = correlated(12_000, 30)
+    assert Path(write(table)).stat().st_size > 5e6
+    assert_same(regpath.cv("data.csv"), regpath.cv(table))
+
+
+@pytest.fixture
+def workers():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", processes=True, **options) as running:
+        yield running
+
+
+def test_a_cluster(workers, table, write, monkeypatch):
+    options = {"weights": "w", "test_size": 0.2, "n_alphas": 15}
+    expected = regpath.cv(write(table), **options)
+    options |= {"scheduler": workers.scheduler_address, "chunk_rows": 30}
+    assert_same(regpath.cv("data.csv", **options), expected)
+    with Client(workers) as client:
+        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(done) == 2 and min(done.values()) > 0
+
+    table.to_parquet("data.parquet", row_group_size=30)
+    assert_same(regpath.cv("data.parquet", **options), expected)
+
+    results, result = iter(range(10_000)), cluster.Cluster._result
+
+    def with_a_worker_lost(self, future):
+        if next(results) == 23:
+            workers.workers[0].process.process._process.kill()
+        return result(self, future)
+
+    monkeypatch.setattr(cluster.Cluster, "_result", with_a_worker_lost)
+    assert_same(regpath.cv("data.csv", **options), expected)
+    assert next(results) > 24
+    assert set(workers.scheduler.workers) != set(done)
+
+    bad = pd.concat([table, table[:1].assign(c="oops")])
+    with pytest.raises(RegpathError, match="line 302: 'oops'"):
+        regpath.path(write(bad), scheduler=workers.scheduler_address)
+
+
+def test_an_unreachable_scheduler(table, command, write, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        error = command.error("path", write(table), "--scheduler", address)
+    assert f"No Dask scheduler answers at {address}" in error
