@@ -23,7 +23,8 @@ from regpath.study.outcome import Run
 from regpath.study.scenes.sweep import Scene
 
 WIDTH, HEIGHT = 1280, 640
-INK, FAINT = "#222222", "#CCCCCC"
+BOTTOM, TOP = 0.185, 0.795
+INK = "#222222"
 _SLIDE: Any = {
     "figure.dpi": 128,
     "font.size": 10.5,
@@ -33,7 +34,7 @@ _SLIDE: Any = {
     "legend.columnspacing": 1.6,
     "legend.handletextpad": 0.5,
 }
-_MARGIN = 0.02
+_MARGIN, _READOUT = 0.02, 0.875
 
 Moving = TypeVar("Moving", bound=Artist)
 Report = Callable[[float], None]
@@ -77,10 +78,15 @@ class Picture:
 
     def readout(self, x: float, **look: Any) -> Text:
         """A changing text in the line below the title."""
-        return self.moving(self.figure.text(x, 0.875, "", size=12, **look))
+        return self.moving(self.figure.text(x, _READOUT, "", size=12, **look))
 
-    def panel(self, left: float, right: float, bottom: float = 0.2, top: float = 0.785) -> Axes:
-        return self.figure.add_axes((left, bottom, right - left, top - bottom))
+    def name_convention(self, scene: Scene) -> None:
+        """For a picture without an alpha axis to say it on."""
+        text = f"{scene.convention} convention"
+        self.figure.text(1 - _MARGIN, _READOUT, text, ha="right", color="#555555")
+
+    def panel(self, left: float, right: float) -> Axes:
+        return self.figure.add_axes((left, BOTTOM, right - left, TOP - BOTTOM))
 
     def fit_into(self, text: Text, share: float) -> None:
         """Shrinks a text that is wider than this share of the picture."""

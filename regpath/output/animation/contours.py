@@ -13,8 +13,10 @@ from matplotlib.patches import Patch, Polygon
 
 from regpath.arrays import Array
 from regpath.output.animation.canvas import (
+    BOTTOM,
     HEIGHT,
     INK,
+    TOP,
     WIDTH,
     Picture,
     figures,
@@ -23,17 +25,21 @@ from regpath.output.animation.canvas import (
     zero_lines,
 )
 from regpath.output.digest import scale_name, target_name
-from regpath.output.figures.style import ORANGE, RED
+from regpath.output.figures.style import RED
 from regpath.output.text import shortened
 from regpath.study.outcome import Run
 from regpath.study.scenes.contours import ContoursScene
 
 _BANDS = 12
-_TOP, _BOTTOM, _PANEL_WIDTH = 0.795, 0.185, 0.335
-_ASPECT = _PANEL_WIDTH * WIDTH / ((_TOP - _BOTTOM) * HEIGHT)
-_ANGLES = np.linspace(0, 2 * np.pi, 241)
+_PANEL_WIDTH = 0.325
+_ASPECT = _PANEL_WIDTH * WIDTH / ((TOP - BOTTOM) * HEIGHT)
+_ANGLES = np.linspace(0, 2 * np.pi, 361)
 _RAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-_LEVEL_SET: dict[str, Any] = {"facecolor": to_rgba(ORANGE, 0.4), "edgecolor": RED, "linewidth": 2}
+_LEVEL_SET: dict[str, Any] = {
+    "facecolor": to_rgba("#FFD9A8", 0.5),
+    "edgecolor": RED,
+    "linewidth": 2,
+}
 _TOUCHING: dict[str, Any] = {"color": INK, "linewidth": 1.2, "linestyle": (0, (4, 2))}
 _TRAIL: dict[str, Any] = {"color": INK, "linewidth": 2}
 _UNPENALISED: dict[str, Any] = {"color": INK, "marker": "X", "markersize": 9, "linestyle": ""}
@@ -46,21 +52,20 @@ class ContoursPicture(Picture):
         title = f"{penalty_title(run)}: {target_name(run)} on {names[0]} and {names[1]}"
         super().__init__(scene, title)
         self.scene, (self.optima,) = scene, scene.optima.values()
-        self.least = float(scene.loss(scene.least_squares))
         self.window = _window(scene)
         self.levels = self._levels()
-        colours = colormaps["Blues"](np.linspace(0.02, 0.72, _BANDS + 1))
+        colours = colormaps["Blues"](np.linspace(0.02, 0.8, _BANDS + 1))
 
-        left, right = (self.panel(x, x + _PANEL_WIDTH, _BOTTOM, _TOP) for x in (0.1, 0.535))
+        left, right = (self.panel(x, x + _PANEL_WIDTH) for x in (0.115, 0.54))
         left.set_title("Loss, and the penalty's level set")
         right.set_title("Loss + penalty")
         for axes in (left, right):
             axes.set(xlim=self.window[0], ylim=self.window[1], facecolor=colours[-1])
             axes.set_xlabel(f"{scale_name(run)} of {names[0]}")
             self.fit_into(axes.xaxis.label, 0.42)
-            plain_ticks(axes.xaxis, axes.yaxis, most=4)
+            plain_ticks(axes.xaxis, axes.yaxis)
         left.set_ylabel(f"{scale_name(run)} of {names[1]}")
-        self.fit_into(left.yaxis.label, 0.36)
+        self.fit_into(left.yaxis.label, 0.31)
         self._colour_bar(colours)
         _bands(left, colours).set_verts(
             self._contours(np.zeros(2), np.zeros(2), scene.least_squares)
@@ -79,7 +84,7 @@ class ContoursPicture(Picture):
             marker.set_data(*scene.least_squares[:, None])
         self.dots = [self.line(axes, markeredgecolor="white", **_OPTIMUM) for axes in (left, right)]
         self.values = self.readout(0.27, color=INK)
-        self.figure.text(0.98, 0.875, f"{scene.convention} convention", ha="right", color="#555555")
+        self.name_convention(scene)
         self.legend(
             [
                 ("least squares", Line2D([], [], **_UNPENALISED)),
@@ -91,37 +96,36 @@ class ContoursPicture(Picture):
         )
 
     def _levels(self) -> Array:
-        """Even rings near the minimum, and wider ones out to the picture's corners."""
-        gain = self.scene.loss.at_zero - self.least
-        corners = np.stack(np.meshgrid(*self.window), axis=-1)
-        reach = np.clip(np.sqrt((self.scene.loss(corners).max() - self.least) / gain), 2.5, 8)
+        """Heights above a panel's minimum: even rings near it, wider ones towards the corners."""
+        loss = self.scene.loss
+        least, corners = loss(self.scene.least_squares), np.stack(np.meshgrid(*self.window), -1)
+        gain = loss.at_zero - least
+        reach = np.clip(np.sqrt((loss(corners).max() - least) / gain), 2.5, 8)
         radii = 0.7 * np.sinh(np.linspace(0, np.arcsinh(reach / 0.7), _BANDS + 1))
-        return self.least + gain * radii**2
+        return np.array([float(f"{height:.2g}") for height in gain * radii**2])
 
     def _colour_bar(self, colours: Array) -> None:
         scale = ListedColormap(colours[:-1]).with_extremes(over=colours[-1])
         mappable = ScalarMappable(BoundaryNorm(self.levels, _BANDS), scale)
-        bar = self.figure.colorbar(mappable, self.panel(0.885, 0.9, _BOTTOM, _TOP), extend="max")
+        bar = self.figure.colorbar(mappable, self.panel(0.885, 0.9), extend="max")
         ticks = self.levels[::3]
-        digits = next((d for d in (2, 3, 4) if len({figures(t, d) for t in ticks}) == 5), 5)
-        bar.set_ticks(list(ticks), labels=[figures(tick, digits) for tick in ticks])
+        bar.set_ticks(list(ticks), labels=[figures(tick) for tick in ticks])
         bar.minorticks_off()
-        bar.ax.set_title("RSS / 2n", size=10, loc="left")
+        bar.ax.set_xlabel("above the\nminimum", loc="left", labelpad=8)
 
     def _contours(self, l1: Array, l2: Array, optimum: Array) -> list[Array]:
         """The outermost first. They are convex, so each is found along rays from the optimum."""
         loss, curvature = self.scene.loss, self.scene.loss.curvature + np.diag(l2)
         # Rays that are even on the ellipses, however thin those are.
         rays = _RAYS @ np.linalg.inv(np.linalg.cholesky(curvature))
-        rise = self.levels[:0:-1, None] - loss(optimum) - l2 @ optimum**2 / 2
+        rise = self.levels[:0:-1, None] + l1 @ np.abs(optimum)
         slope = rays @ (curvature @ optimum - loss.pull)
         # l1 |b| is the largest of four planes, so the contour is the nearest of four ellipses.
         distances = np.full((_BANDS, len(rays)), np.inf)
         for plane in l1 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]):
             along, room = slope + rays @ plane, np.maximum(rise - plane @ optimum, 0)
             distances = np.minimum(distances, np.sqrt(along**2 + 2 * room) - along)
-        is_above_optimum = rise[:, 0] > l1 @ np.abs(optimum)
-        return list(optimum + distances[is_above_optimum, :, None] * rays)
+        return list(optimum + distances[..., None] * rays)
 
     def move(self, frame: int) -> None:
         scene, optimum = self.scene, self.optima[frame]
@@ -151,11 +155,11 @@ def level_set(l1: Array, l2: Array, through: Array) -> Array:
 def _window(scene: ContoursScene) -> Array:
     """(axis, end), with the same units on both axes, so that a circle is round."""
     whole = level_set(scene.l1, scene.l2, scene.least_squares)
-    # The trail, and most of the level set as it starts.
-    points = np.vstack([scene.trail, scene.least_squares, 0.55 * whole])
+    # The trail, and the middle of the level set as it starts.
+    points = np.vstack([scene.trail, scene.least_squares, 0.35 * whole])
     low, high = points.min(axis=0), points.max(axis=0)
     shape = np.array([_ASPECT, 1])
-    half = 0.68 * ((high - low) / shape).max() * shape
+    half = 0.72 * ((high - low) / shape).max() * shape
     return ((low + high) / 2)[:, None] + half[:, None] * np.array([-1, 1])
 
 

@@ -39,14 +39,14 @@ class LossPicture(Picture):
         self.floor = 0 if gain >= _LEAST_R2_FROM_ZERO * loss.at_zero else least
         self.loss = loss(self.b[:, None]) - self.floor
 
-        left, right = self.panel(0.1, 0.485), self.panel(0.595, 0.98)
+        left, right = self.panel(0.11, 0.475), self.panel(0.6, 0.965)
         left.set(ylim=(-0.08 * gain, least - self.floor + 3.2 * gain), title="Loss + penalty")
         left.set_ylabel("RSS / 2n, less its minimum" if self.floor else "RSS / 2n + penalty")
         ends = np.sort(loss.pull[0] * np.array([-3.3, 2.5]))
         right.set(ylim=ends, title="Its gradient: zero at the optimum", ylabel="Gradient")
         for axes in (left, right):
             axes.set(xlim=self.b[[0, -1]], xlabel=f"{scale_name(run)} b")
-            plain_ticks(axes.xaxis, axes.yaxis)
+            plain_ticks(axes.xaxis, axes.yaxis, most=6)
             zero_lines(axes)
         left.plot(self.b, self.loss, **_curve("none"))
         right.plot(self.b, self._gradient(self.b), **_curve("none"))
@@ -62,7 +62,7 @@ class LossPicture(Picture):
         )
         self.optima = {p: [self.line(a, **_optimum(p)) for a in sides] for p in both}
         self.values = {"l1": self.readout(0.27, color=RED), "l2": self.readout(0.53, color=BLUE)}
-        self.figure.text(0.98, 0.875, f"{scene.convention} convention", ha="right", color="#555555")
+        self.name_convention(scene)
         self.legend(
             [
                 (f"no penalty: b = {figures(best)}", Line2D([], [], **_optimum("none"))),

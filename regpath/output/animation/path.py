@@ -24,7 +24,9 @@ class PathPicture(Picture):
         family = {"binomial": ", logistic", "poisson": ", Poisson"}.get(s.family, "")
         super().__init__(scene, f"{penalty_title(run)} path for {target_name(run)}{family}")
         (self.optima,) = scene.optima.values()
-        sizes = np.abs(scene.curves).max(axis=0)
+        # By their share of the model over the whole sweep, not by a spike at its unpenalised end.
+        sizes = np.abs(scene.curves)
+        sizes = (sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)).mean(axis=0)
         asked = replace(s, highlight=(*scene.shown, *s.highlight))
         lines = FeatureLines(replace(run, settings=asked), sizes)
         self.named = lines.named
@@ -33,7 +35,7 @@ class PathPicture(Picture):
         self.barred = sorted(barred, key=lambda i: -sizes[i])
         colours = {i: style.line_style(k)["color"] for k, i in enumerate(self.named)}
 
-        left, right = self.panel(0.1, 0.55), self.panel(0.73, 0.975)
+        left, right = self.panel(0.115, 0.54), self.panel(0.72, 0.965)
         self.place = style.AlphaAxis(left, scene.curve_alphas, scene.convention)
         lines.draw(left, self.place(scene.curve_alphas), scene.curves)
         left.set(ylabel=scale_name(run), title="Coefficient paths")

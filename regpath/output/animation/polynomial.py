@@ -37,7 +37,7 @@ class PolynomialPicture(Picture):
         self.scene, train, held_out = scene, scene.train, scene.held_out
         self.points = np.searchsorted(scene.curve_alphas, scene.alphas)
 
-        left, right = self.panel(0.1, 0.54), self.panel(0.65, 0.98)
+        left, right = self.panel(0.11, 0.53), self.panel(0.65, 0.975)
         dots: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
         left.plot(held_out.x, held_out.y, markersize=4.5, alpha=0.4, **_HELD_OUT | dots)
         size = 6.5 if len(train.x) <= _LARGE_TRAINING_DOTS else 3.5
@@ -54,7 +54,8 @@ class PolynomialPicture(Picture):
         for part, look in ((train, _TRAIN), (held_out, _HELD_OUT)):
             errors = np.minimum(part.rmse, 100 * self.top)
             right.plot(self.place(scene.curve_alphas), errors, linewidth=2, markersize=0, **look)
-        right.set(ylim=(0, self.top), ylabel="RMSE", title="Error")
+        lowest = padded(min(train.rmse.min(), held_out.rmse.min()), self.top, 0.2)[0]
+        right.set(ylim=(max(lowest, 0), self.top), ylabel="RMSE", title="Error")
         plain_ticks(left.xaxis, left.yaxis, right.yaxis)
         self.cursor = self.moving(
             right.axvline(right.get_xlim()[0], color="#555555", linewidth=1.4)

@@ -17,6 +17,7 @@ from regpath.study.training import Training
 _SURVEY_POINTS = 160
 _FIRST_MOVE = 0.004
 _LAST_RIDGE_NORM = 0.2
+_ALL_BUT_ROUND = 20
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,20 @@ def contours_scene(stage: Stage, notes: Notes) -> ContoursScene:
     trail = optima_at(training, trail_alphas, notes)[:, order]
     factors = training.objective.penalty.factors[order]
     l1, l2 = training.per_alpha(s.ratios[0])
+    least_squares = training.objective.least_squares[0][order]
+    if l1 and s.convention != "glmnet" and l2 * np.abs(least_squares).max() > _ALL_BUT_ROUND * l1:
+        notes.notice(
+            "l2_dominates",
+            "In the target's units the L2 part outweighs the L1 part, so the level set looks like "
+            "a circle. --convention glmnet balances them.",
+        )
     return ContoursScene(
         s.convention,
         names,
         alphas,
         {s.penalty: trail[np.searchsorted(trail_alphas, alphas)]},
         loss,
-        training.objective.least_squares[0][order],
+        least_squares,
         l1 * factors,
         l2 * factors,
         trail_alphas,
