@@ -68,7 +68,7 @@ class Page:
 
     @property
     def alpha(self):
-        return float(self.find("#alpha").text.replace(",", ""))
+        return float(self.texts("#alpha")[0].replace(",", ""))
 
     @property
     def table(self):
@@ -77,6 +77,17 @@ class Page:
 
     def chart(self, name, part):
         return self.run(f"return arguments[0].{part}", self.find(f"#{name}-chart"))
+
+    def cursor_gap(self, name, point):
+        """Pixels from a chart's cursor to where Plotly drew a point of its last curve."""
+        return self.run(
+            """const [chart, point] = arguments, {xaxis} = chart._fullLayout;
+            const cursor = chart.parentElement.querySelector(".cursor").getBoundingClientRect();
+            return Math.abs(cursor.left + cursor.width / 2 - chart.getBoundingClientRect().left
+                            - xaxis._offset - xaxis.d2p(chart.data.at(-1).x[point]));""",
+            self.find(f"#{name}-chart"),
+            point,
+        )
 
     def hover(self, trace, point):
         """Moves the pointer to a point of a curve, and gives the label's first line."""

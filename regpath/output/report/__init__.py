@@ -16,7 +16,7 @@ from regpath.output.stored import StoredRun
 from regpath.settings.options import STUDIES
 
 _NAME = "report.html"
-_SCRIPTS = ("elements.js", "charts.js", "table.js", "explorer.js")
+_SCRIPTS = ("elements.js", "axes.js", "charts.js", "table.js", "explorer.js")
 
 
 def save_report(run: StoredRun) -> tuple[Path, Notes]:

@@ -10,7 +10,7 @@ from regpath.output.figures import style
 from regpath.output.report.scores import descent_curve, score_curves
 from regpath.output.report.sections import target_name
 from regpath.output.report.sweep import Sweep, by_feature, read_sweep, require_match
-from regpath.output.report.thinning import DIGITS, kept_features, kept_points, rounded
+from regpath.output.report.thinning import DIGITS, MOST_LINES, kept_features, kept_points, rounded
 from regpath.output.stored import StoredRun
 from regpath.output.text import harmless
 
@@ -32,6 +32,7 @@ def explorer_data(run: StoredRun, notes: Notes) -> dict[str, Any]:
     places = {label: int(np.searchsorted(points, point)) for label, point in marks.items()}
     data = {
         "digits": DIGITS,
+        "lines": MOST_LINES,
         "colours": _COLOURS,
         "file": sweep.file,
         "names": [harmless(name) for name in document["features"]],
@@ -40,8 +41,8 @@ def explorer_data(run: StoredRun, notes: Notes) -> dict[str, Any]:
         "alphas": sweep.alphas[points],
         "convention": document["convention"],
         "marks": [{"label": label, "point": place} for label, place in places.items()],
-        "start": next(iter(places.values()), len(points) // 2),
-        "units": _units(document, sweep, points, held),
+        "start": next(iter(places.values()), _middle(sweep.alphas[points])),
+        "units": _units(document, sweep, points, held, left_out),
         "stability": stability,
         "axes": [],
         "facts": [],
@@ -60,6 +61,12 @@ def explorer_data(run: StoredRun, notes: Notes) -> dict[str, Any]:
     return data
 
 
+def _middle(alphas: Array) -> int:
+    """Of a log axis."""
+    logs = np.log(alphas[alphas > 0])
+    return int(np.abs(logs - (logs[0] + logs[-1]) / 2).argmin()) if len(logs) else 0
+
+
 def _marks(document: dict[str, Any], sweep: Sweep) -> dict[str, int]:
     """The points that have a name, the one in use first."""
     options = document["options"]
@@ -76,10 +83,15 @@ def _marks(document: dict[str, Any], sweep: Sweep) -> dict[str, int]:
 
 
 def _units(
-    document: dict[str, Any], sweep: Sweep, points: Array, held: Array
+    document: dict[str, Any], sweep: Sweep, points: Array, held: Array, left_out: Array
 ) -> list[dict[str, Any]]:
+    undrawn = np.concatenate([held[MOST_LINES:], left_out])
+
     def unit(name: str, label: str, values: Array) -> dict[str, Any]:
-        return {"name": name, "label": label, "values": rounded(values[np.ix_(points, held)].T)}
+        rest = values[np.ix_(points, undrawn)]
+        band = [rounded(rest.min(axis=1)), rounded(rest.max(axis=1))] if len(undrawn) else None
+        held_values = rounded(values[np.ix_(points, held)].T)
+        return {"name": name, "label": label, "values": held_values, "band": band}
 
     if sweep.original is None or sweep.intercepts is None:
         return [unit("frequency", "Selection frequency", sweep.scaled)]

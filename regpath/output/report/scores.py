@@ -19,7 +19,7 @@ def score_curves(run: StoredRun, sweep: Sweep, stats: Any, points: Array) -> lis
     document = run.document
     fit = "R²" if document["family"] == "gaussian" else "deviance explained"
     columns = {
-        f"Training error (1 − {fit})": 1 - stats["r2"],
+        f"training error (1 − {fit})": 1 - stats["r2"],
         **{label: stats[name] for name, label in _CRITERIA.items()},
     }
     curves = [
@@ -38,9 +38,8 @@ def _validation(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
     varied = [key for key in keys if table[key].nunique() > 1]
     curves = dict(iter(table.groupby(keys, sort=False)))
     winner = curves.pop(tuple(document[key] for key in keys), None)
-    require_match(
-        run, "cv.csv", winner is not None and np.array_equal(winner["alpha"], sweep.alphas)
-    )
+    has_winner = winner is not None and np.array_equal(winner["alpha"], sweep.alphas)
+    require_match(run, "cv.csv", has_winner and table["n_nonzero"].notna().all())
 
     def drawn(curve: Any, rows: Array) -> dict[str, Any]:
         named = (f"{key.replace('l1_', 'L1 ')} {curve[key].iloc[0]:g}" for key in varied)
@@ -52,7 +51,7 @@ def _validation(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
         }
 
     return {
-        "label": f"Cross-validated {METRIC_NAMES[document['metric']]}",
+        "label": f"cross-validated {METRIC_NAMES[document['metric']]}",
         **drawn(winner, points),
         "baseline": document["intercept_only_score"],
         "best": document["best_score"],

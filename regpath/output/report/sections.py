@@ -15,6 +15,10 @@ _MOST_COLUMNS = 500
 _OPEN_COLUMNS = 20
 _FAMILIES = {"gaussian": "", "binomial": " (logistic)", "poisson": " (Poisson)"}
 _ROWS = {"train": "training", "test": "test", "cv": "cross-validated", "nested": "nested"}
+_POOLING = (
+    "The cross-validated scores are pooled over the out-of-fold predictions, so they may differ "
+    "from the curve's mean of the folds. The same folds chose alpha, which makes both optimistic."
+)
 
 
 def sections(document: Document, notes: Notes) -> dict[str, str]:
@@ -144,7 +148,7 @@ def _metrics(document: Document) -> str:
     else:
         parts.append(scores(document["metrics"]))
     if document["command"] == "cv":
-        parts.append("<p>The folds also chose alpha, so their scores are a little optimistic.</p>")
+        parts.append(_tag("p", _POOLING))
     if adam := document.get("adam"):
         epochs, gap = count(adam["epochs"], "epoch"), 100 * max(adam["gap"], 0)
         parts.append(
@@ -174,7 +178,7 @@ def _preparation(document: Document, notes: Notes) -> str:
         notes.notice(
             "thinned_columns",
             f"The page lists the preparation of {len(shown):,} of the {len(columns):,} columns, "
-            "those used as read last. All are in run.json.",
+            "starting with any that were changed or left out. All are in run.json.",
         )
     rows = (
         [c["name"], c["role"], c["type"], f"{c['gaps']:,}", str(c["levels"] or ""), c["reason"]]

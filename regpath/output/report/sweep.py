@@ -29,6 +29,8 @@ def read_sweep(run: StoredRun) -> Sweep:
     features = run.document["features"]
     if run.document["command"] == "stability":
         values = _block(run, "stability_path.csv", ["alpha", *features])
+        counted = run.document["smallest_counted_alpha"]
+        require_match(run, "stability_path.csv", counted in values[:, 0])
         return Sweep("stability_path.csv", values[:, 0], values[:, 1:])
     if "path.csv" not in run.files:
         original, scaled = by_feature(

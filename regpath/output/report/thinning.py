@@ -10,6 +10,7 @@ from regpath.output.figures.style import thinned
 from regpath.output.report.sweep import Sweep
 
 MOST_VALUES = 200_000
+MOST_LINES = 300
 DIGITS = 6
 
 

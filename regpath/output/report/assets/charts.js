@@ -1,6 +1,6 @@
-// The Plotly charts. Each is drawn from the view; only its cursor moves with alpha.
+// The Plotly charts. Each is drawn from the view, and stays as it is while alpha moves.
 
-const MOST_LINES = 150;
+const PALE = "#e6e9ed";
 const MOST_BARS = 20;
 const MARKED_POINTS = 20;
 const DASHES = [["dash", "dashed"], ["dot", "dotted"]];
@@ -14,82 +14,45 @@ const CONFIG = {
 };
 
 function plot(name, title, traces, key, { xaxis, yaxis, ...layout }) {
-  const axis = { gridcolor: "#eef1f4", zerolinecolor: "#8b96a2", automargin: true };
-  byId(`${name}-title`).textContent = title;
+  const axis = {
+    gridcolor: "#eef1f4",
+    zerolinecolor: "#8b96a2",
+    automargin: true,
+    exponentformat: "power",
+    minexponent: 6,
+    separatethousands: true,
+  };
+  byId(`${name}-title`).textContent = title[0].toUpperCase() + title.slice(1);
   byId(`${name}-key`).replaceChildren(...key.map((parts) => element("li", {}, ...parts)));
-  Plotly.react(
-    byId(`${name}-chart`),
+  const chart = byId(`${name}-chart`);
+  Plotly.newPlot(
+    chart,
     traces,
     {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#566270" },
-      margin: { l: 54, r: 12, t: 22, b: 44 },
+      margin: { l: 64, r: 12, t: 22, b: 52 },
       showlegend: false,
       hovermode: "closest",
       hoverdistance: -1,
       hoverlabel: { bgcolor: "#fff", font: { color: INK } },
       // On a touch screen, dragging must scroll the page.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      xaxis: { ...axis, zeroline: false, exponentformat: "power", ...xaxis },
-      yaxis: { ...axis, exponentformat: "power", ...yaxis },
+      xaxis: { ...axis, zeroline: false, ...xaxis },
+      yaxis: { ...axis, ...yaxis },
       ...layout,
     },
     CONFIG,
   );
-}
-
-// An x axis has `layout`, and `x` for each point. Only alpha's can `place` another grid's alphas.
-function logAlphaAxis() {
-  const rivals = run.scores.flatMap((score) => score.rivals ?? []);
-  const all = [...run.alphas, ...rivals.flatMap((rival) => rival.alphas)];
-  const powers = all.filter((alpha) => alpha > 0).map(Math.log10);
-  const [low, high] = powers.length ? [Math.min(...powers), Math.max(...powers)] : [0, 0];
-  const zero = 10 ** (low - 0.1 * (high - low || 1));
-  const place = (alpha) => alpha || zero;
-  const layout = { type: "log", title: { text: `alpha (${run.convention} convention)` } };
-  const step = Math.ceil((high - low) / 7);
-  if (all.includes(0)) {
-    // A log axis has no 0, so alpha 0 gets a place of its own.
-    const ticks = [];
-    for (let power = Math.ceil(low - 1e-9); power <= high + 1e-9; power += step || 1) {
-      ticks.push(10 ** power);
-    }
-    const shown = ticks.length > 1 ? ticks : [10 ** low, 10 ** high];
-    layout.tickvals = [zero, ...shown];
-    layout.ticktext = ["0", ...shown.map(number)];
-  } else if (high - low >= 2) {
-    layout.dtick = step;
-  }
-  return { name: "log", label: "alpha, log scale", layout, place, x: run.alphas.map(place) };
-}
-
-function xAxes() {
-  const linear = (text) => ({ type: "linear", title: { text } });
-  const log = logAlphaAxis();
-  return [
-    log,
-    {
-      name: "linear",
-      label: "alpha, linear scale",
-      layout: linear(log.layout.title.text),
-      place: (alpha) => alpha,
-      x: run.alphas,
-    },
-    ...run.axes.map((axis) => ({ ...axis, layout: linear(axis.label), x: axis.values })),
-  ];
+  return chart;
 }
 
 const upright = (x, line) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line });
 const level = (y, line) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line });
 
-// The cursor comes first, where moveCursors finds it.
-function uprights({ axis, point }) {
-  return [
-    upright(axis.x[point], { color: INK, width: 1.5 }),
-    ...run.marks.map((mark, k) =>
-      upright(axis.x[mark.point], { color: "#75808c", width: 1, dash: DASHES[k][0] }),
-    ),
-  ];
-}
+const markLines = ({ axis }) =>
+  run.marks.map((mark, k) =>
+    upright(axis.x[mark.point], { color: "#75808c", width: 1, dash: DASHES[k][0] }),
+  );
 
 const marksKey = () => run.marks.map((mark, k) => [swatch("#75808c", DASHES[k][1]), mark.label]);
 
@@ -100,32 +63,42 @@ function curve(name, x, y, alphas, color, width) {
     customdata: alphas,
     mode: x.length <= MARKED_POINTS ? "lines+markers" : "lines",
     line: { color, width },
+    hovertext: Array(x.length).fill(literal(shortened(name, 80))),
     hovertemplate:
-      `<b>${literal(shortened(name, 80))}</b><br>%{y:,.${run.digits}~g} ` +
+      `<b>%{hovertext}</b><br>%{y:,.${run.digits}~g} ` +
       `at alpha %{customdata:,.${run.digits}~g}<extra></extra>`,
   };
 }
 
-function drawPaths(view) {
+function band(x, low, high, fillcolor) {
+  const edge = (y) => ({ x, y, mode: "lines", line: { width: 0 }, hoverinfo: "skip" });
+  return [edge(low), { ...edge(high), fill: "tonexty", fillcolor }];
+}
+
+// One trace with gaps is far quicker to draw than a trace for each curve.
+function bundle(curves) {
+  const joined = (part) => curves.flatMap((one) => [...one[part], null]);
+  const parts = ["x", "y", "customdata", "hovertext"].map((part) => [part, joined(part)]);
+  return curves.length ? [{ ...curves[0], ...Object.fromEntries(parts) }] : [];
+}
+
+function drawPaths(view, onPoint) {
   const { axis, unit, colours } = view;
-  const others = strongestFirst.filter((f) => f.rank !== undefined && !colours.has(f));
-  const grey = others.slice(0, MOST_LINES - colours.size);
+  const grey = strongestFirst.filter((feature) => feature.rank < run.lines && !colours.has(feature));
   const line = (feature, colour, width) =>
     curve(feature.name, axis.x, valuesOf(feature, unit), run.alphas, colour, width);
   const traces = [
-    ...grey.map((feature) => line(feature, GREY, 1)),
+    ...(unit.band ? band(axis.x, ...unit.band, PALE) : []),
+    ...bundle(grey.map((feature) => line(feature, GREY, 1))),
     ...[...colours].reverse().map(([feature, colour]) => line(feature, colour, 2.25)),
   ];
   const key = [...colours].map(([feature, colour]) => [swatch(colour), shortened(feature.name, 36)]);
-  if (grey.length) {
-    const rest = others.length + run.leftOut.length;
-    const label =
-      grey.length < rest
-        ? `the strongest ${grey.length} of ${whole(rest)} others; search to draw more`
-        : `${grey.length} other${grey.length > 1 ? "s" : ""}`;
-    key.push([swatch(GREY), label]);
+  if (grey.length) key.push([swatch(GREY), `${grey.length} other${grey.length > 1 ? "s" : ""}`]);
+  if (unit.band) {
+    const rest = run.held.length + run.leftOut.length - Math.min(run.lines, run.held.length);
+    key.push([swatch(PALE), `the range of ${whole(rest)} weaker ones; search to draw one`]);
   }
-  const layout = { xaxis: structuredClone(axis.layout), shapes: uprights(view) };
+  const layout = { xaxis: structuredClone(axis.layout), shapes: markLines(view) };
   if (run.stability) {
     const [x0, x1] = [axis.x[run.marks[0].point], axis.x[0]];
     const counted = { ...upright(x0, { width: 0 }), type: "rect", x1, layer: "below" };
@@ -135,17 +108,15 @@ function drawPaths(view) {
     );
     layout.yaxis = { range: [-0.03, 1.03] };
     key.push([swatch(INK, "dotted"), "threshold"], [swatch("#bfe2f6"), "alphas that count"]);
-  } else if (!run.scores.length) {
-    key.push(...marksKey());
   }
-  plot("values", unit.label, traces, key, layout);
+  addCursor(plot("values", unit.label, traces, key, layout), view, onPoint);
 }
 
-function drawScore(view) {
+function drawScore(view, onPoint) {
   const { axis, score } = view;
   const [colour] = run.colours;
   const layout = { xaxis: structuredClone(axis.layout), yaxis: { zeroline: false } };
-  layout.shapes = uprights(view);
+  layout.shapes = markLines(view);
   const traces = [];
   const key = [];
   const rivals = axis.place ? (score.rivals ?? []) : [];
@@ -154,17 +125,13 @@ function drawScore(view) {
   }
   const hasSpread = score.se?.some((se) => se !== null);
   if (hasSpread) {
-    const edge = (sign) => ({
-      x: axis.x,
-      y: score.values.map((value, k) => (value === null ? null : value + sign * score.se[k])),
-      mode: "lines",
-      line: { width: 0 },
-      hoverinfo: "skip",
-    });
-    traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: `${colour}30` });
+    const edge = (sign) =>
+      score.values.map((value, k) => (value === null ? null : value + sign * score.se[k]));
+    traces.push(...band(axis.x, edge(-1), edge(1), `${colour}30`));
   }
   traces.push(curve(score.name || score.label, axis.x, score.values, run.alphas, colour, 2.25));
-  if (score.se) key.push([swatch(colour), `${score.name || "mean"}${hasSpread ? " ± se" : ""}`]);
+  const kind = hasSpread ? "mean of the folds ± se" : "pooled over the folds";
+  if (score.se) key.push([swatch(colour), [score.name, kind].filter(Boolean).join(": ")]);
   if (rivals.length) key.push([swatch(GREY), `${rivals.length} more tried`]);
   if (Number.isFinite(score.baseline)) {
     layout.shapes.push(level(score.baseline, { color: run.colours[1], width: 1 }));
@@ -176,14 +143,7 @@ function drawScore(view) {
       layout.yaxis.autorangeoptions = { clipmin: score.best - reach, clipmax: score.best + reach };
     }
   }
-  plot("score", score.label, traces, [...key, ...marksKey()], layout);
-}
-
-function moveCursors({ axis, point }) {
-  const x = axis.x[point];
-  for (const chart of document.querySelectorAll(".js-plotly-plot")) {
-    Plotly.relayout(chart, { "shapes[0].x0": x, "shapes[0].x1": x });
-  }
+  addCursor(plot("score", score.label, traces, [...key, ...marksKey()], layout), view, onPoint);
 }
 
 // With one alpha there is no path.

@@ -34,13 +34,14 @@ function showPoint() {
 function moveTo(point) {
   view.point = point;
   showPoint();
-  moveCursors(view);
+  if (isPath) moveCursors(view);
 }
 
 function draw() {
   showPoint();
-  (isPath ? drawPaths : drawBars)(view);
-  if (view.score) drawScore(view);
+  if (isPath) drawPaths(view, moveTo);
+  else drawBars(view);
+  if (view.score) drawScore(view, moveTo);
 }
 
 function offer(id, key, choices, label) {
@@ -51,13 +52,6 @@ function offer(id, key, choices, label) {
   select.addEventListener("change", () => {
     view[key] = choices[select.selectedIndex];
     draw();
-  });
-}
-
-function followClicks(chart) {
-  chart.on("plotly_click", ({ points: [clicked] }) => {
-    const distances = run.alphas.map((alpha) => Math.abs(alpha - clicked.customdata));
-    moveTo(distances.indexOf(Math.min(...distances)));
   });
 }
 
@@ -87,7 +81,6 @@ function start() {
   search("");
   draw();
   if (run.descent) drawDescent(run.descent);
-  if (isPath) document.querySelectorAll(".js-plotly-plot").forEach(followClicks);
 }
 
 start();

@@ -1,6 +1,6 @@
 // The table of each feature's value at the current alpha.
 
-const MOST_ROWS = 200;
+const MOST_ROWS = 300;
 const stable = new Set(run.stability?.stable);
 
 // Size is judged on the first unit's scale, where features can be compared.
@@ -39,7 +39,7 @@ function featureRow(feature, { unit, point, colours }) {
   }
   const value = valuesOf(feature, unit)[point];
   const last = run.stability
-    ? `${run.stability.highest[feature.index].toFixed(2)}${stable.has(feature.index) ? " ✓" : ""}`
+    ? `${stable.has(feature.index) ? "✓ " : ""}${number(run.stability.highest[feature.index])}`
     : bar(sizeOf(feature, point), colour);
   return row("td", name, number(value), last, { className: value ? "" : "zero" });
 }

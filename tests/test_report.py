@@ -1,0 +1,190 @@
+"""regpath report, as far as it can be judged without a browser."""
+
+import html
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from regpath.output.report import thinning
+from tests.tables import CREDIT, codes, correlated, file_b, messy, read
+
+PAGE = Path("run/report.html")
+
+
+@pytest.fixture
+def report(command):
+    """Runs a study into `run`, and reports on it."""
+
+    def make(*arguments):
+        command(*arguments, "--out", "run", "--no-plot")
+        return command("report", "run", "--json").json
+
+    return make
+
+
+def prose():
+    return html.unescape(PAGE.read_text("utf-8").split("<script")[0])
+
+
+def data():
+    return json.loads(re.search(r'application/json">(.*?)</script>', PAGE.read_text("utf-8"))[1])
+
+
+def test_the_page_tells_of_preparation_warnings_and_metrics(report, write):
+    table = messy().drop(columns=["w", "fold"])
+    table.insert(0, "copy", table.c)
+    assert report("fit", write(table), "--alpha", 0, "--test-size", 0.2)["files"] == [PAGE.name]
+    run, text = json.loads(Path("run/run.json").read_text()), prose()
+    assert run["warnings"] and run["notices"]
+    assert all(note["message"] in text for note in run["warnings"] + run["notices"])
+    assert all(f"<td>{column['reason']}</td>" in text for column in run["columns"])
+    assert f"<td>test</td><td>{run['metrics']['test']['r2']:.5g}</td>" in text
+    assert run["input_sha256"] in text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "path --penalty l2 --alphas 0:5:0.5 --convention glmnet --no-intercept",
+        "cv --l1-ratio 0.2,0.9 --relax --folds 3 --n-alphas 4 --seed 7 --metric mae",
+        r"fit --alpha 0.1 --drop 'c\, it'\''s' --reference colour=red --test ../other/test.csv",
+        "fit --alpha 0.1 --transform y=log --penalty-factor a=2 --sep , --na '' --na=-999",
+        "stability --subsamples 2 --n-alphas 4 --penalty elastic_net",
+    ],
+)
+def test_the_command_on_the_page_repeats_the_run(command, write, monkeypatch, tmp_path, arguments):
+    table = messy().rename(columns={"c": "c, it's"})
+    write(table, "other/test.csv")
+    write(table, "data/-my data.csv")
+    monkeypatch.chdir("data")
+    command(*shlex.split(arguments), "./-my data.csv", "--out", "../run", "--no-plot")
+    monkeypatch.chdir(tmp_path)
+    command("report", "run")
+    spelled_out, by_config = map(shlex.split, re.findall("<pre>(.*?)</pre>", prose()))
+    assert str(tmp_path) not in PAGE.read_text("utf-8")
+    for folder, words in (("data", spelled_out), ("run", by_config)):
+        monkeypatch.chdir(tmp_path / folder)
+        command(*words[1:], "--out", "../again", "--no-plot")
+        assert Path("../again/run.json").read_bytes() == Path("../run/run.json").read_bytes()
+
+
+def test_a_command_too_long_to_type_is_given_by_its_config(report, write):
+    report("path", write(file_b()), "--alphas", ",".join(map(str, range(1, 500))))
+    (line,) = re.findall("<pre>(.*?)</pre>", prose())
+    assert "--config run.toml" in line
+
+
+def test_the_same_run_gives_the_same_bytes_wherever_it_is(report, command):
+    report("cv", CREDIT, "--n-alphas", 5, "--folds", 3)
+    shutil.copytree("run", "moved", ignore=shutil.ignore_patterns("report.html"))
+    command("report", "moved/run.json")
+    assert Path("moved/report.html").read_bytes() == PAGE.read_bytes()
+
+
+def test_a_report_keeps_the_run_and_a_later_run_removes_the_report(command, write):
+    command("path", write(file_b()), "--out", "run", "--no-plot")
+    before = set(Path("run").iterdir())
+    assert "report.html" in command("report", "run").out
+    assert command("report", "run", "--quiet").out == ""
+    assert set(Path("run").iterdir()) == before | {PAGE}
+    command("fit", "data.csv", "--alpha", 1, "--out", "run")
+    assert not PAGE.exists()
+
+
+def test_a_foreign_page_is_not_overwritten(command, write):
+    command("path", write(file_b()), "--out", "run", "--no-plot")
+    PAGE.write_text("mine")
+    message = command.error("report", "run")
+    assert "Will not overwrite" in message and "--out" not in message
+    assert PAGE.read_text() == "mine"
+
+
+def test_many_alphas_are_thinned_but_the_chosen_stay(report):
+    result = report("cv", CREDIT, "--penalty", "l2", "--alphas", "0:30:0.01", "--folds", 3)
+    page, run = data(), json.loads(Path("run/run.json").read_text())
+    assert codes(result["notices"]) == ["thinned_alphas"]
+    assert f"{len(page['alphas'])} of the 3,000 alphas" in prose()
+    marked = {mark["label"]: page["alphas"][mark["point"]] for mark in page["marks"]}
+    assert marked == {"best": run["alpha_min"], "within one se": run["alpha_1se"]}
+    assert page["alphas"][-1] == 0
+    rows = read("run/path.csv").set_index("alpha").loc[page["alphas"]]
+    names = [page["names"][index] for index in page["held"]]
+    np.testing.assert_allclose(page["units"][1]["values"], rows[names].T, rtol=5e-6)
+
+
+def test_many_features_are_thinned_to_the_strongest(report, write, monkeypatch):
+    monkeypatch.setattr(thinning, "MOST_VALUES", 100)
+    result = report("path", write(correlated(10, 520)), "--penalty", "l2", "--n-alphas", 5)
+    assert codes(result["notices"]) == ["thinned_features", "thinned_columns"]
+    assert all(note["message"] in prose() for note in result["notices"])
+    page, peaks = data(), read("run/path_scaled.csv").drop(columns="alpha").abs().max()
+    assert [page["names"][index] for index in page["held"]] == list(peaks.nlargest(20).index)
+    assert sorted(page["held"] + page["leftOut"]) == list(range(520))
+    rest = read("run/path_scaled.csv")[[page["names"][index] for index in page["leftOut"]]]
+    band = [rest.min(axis=1), rest.max(axis=1)]
+    np.testing.assert_allclose(page["units"][0]["band"], band, rtol=5e-6)
+    assert "<td>y</td><td>target</td>" in prose()
+
+
+def test_a_folder_that_is_no_run_is_refused(command, write):
+    assert "has no run.json" in command.error("report", "nowhere")
+    assert not Path("nowhere").exists()
+    command("path", write(file_b()), "--out", "runs/one", "--no-plot")
+    assert f"Did you mean {Path('runs/one')}?" in command.error("report", "runs")
+
+
+def test_an_animation_is_refused(command):
+    command("animate", CREDIT, "--kind", "path", "--frames", 2, "--out", "run")
+    assert "nothing for a report to show" in command.error("report", "run")
+    assert not PAGE.exists()
+
+
+DAMAGE = {
+    "deleted": None,
+    "empty": lambda text: "",
+    "cut in a row": lambda text: text[: text.rindex(",")],
+    "a row lost": lambda text: re.sub(r"\n.*", "", text, count=1),
+    "a word for a number": lambda text: re.sub(r"\d\.\d+", "soon", text),
+    "other names": lambda text: text.replace("x0", "z").replace("alpha", "a"),
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "files"),
+    [
+        ("cv --folds 2 --n-alphas 3", "run.json path.csv path_scaled.csv path_stats.csv cv.csv"),
+        ("fit --alpha 0.1", "coefficients.csv"),
+        ("stability --subsamples 2 --alphas 100,0.01", "stability.csv stability_path.csv"),
+    ],
+)
+def test_a_damaged_run_is_refused(command, write, arguments, files):
+    command(*arguments.split(), write(correlated(20, 3)), "--out", "run", "--no-plot")
+    for path in (Path("run", name) for name in files.split()):
+        intact = path.read_text()
+        for damage in DAMAGE.values():
+            path.write_text(damage(intact)) if damage else path.unlink()
+            assert "repeat the run" in command.error("report", "run").lower()
+        path.write_text(intact)
+    assert not PAGE.exists()
+
+
+def test_without_plotly_the_error_says_how_to_get_it(command, write, monkeypatch):
+    command("path", write(file_b()), "--out", "run", "--no-plot")
+    monkeypatch.setitem(sys.modules, "plotly.offline", None)
+    assert 'pip install ".[report]"' in command.error("report", "run")
+
+
+def test_help_has_an_example_and_loads_no_numerical_library():
+    script = (
+        "import sys; from regpath import cli; cli.run(['report', '--help']); "
+        "assert not {'numpy', 'pandas', 'plotly', 'matplotlib'} & set(sys.modules)"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "Example: regpath report" in ran.stdout

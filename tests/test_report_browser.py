@@ -1,0 +1,163 @@
+"""The report in headless Chromium."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from regpath.output.report import thinning
+from tests.browser import Page, chromium
+from tests.tables import BIRTHWT, CREDIT, QUINE, correlated, file_b, read
+
+# The page shows 6 digits.
+SHOWN = {"rel": 5e-6, "abs": 0}
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def open_report(driver, command):
+    """Runs a study and opens its page, which must make no request and log nothing."""
+    opened = []
+
+    def run_and_open(*arguments):
+        command(*arguments, "--out", "run", "--no-plot")
+        command("report", "run")
+        opened.append(Page(driver, "run/report.html"))
+        return opened[0]
+
+    yield run_and_open
+    assert [fault for page in opened for fault in page.faults()] == []
+
+
+def row_of(file, point):
+    return pytest.approx(read(f"run/{file}").drop(columns="alpha").iloc[point].to_dict(), **SHOWN)
+
+
+def fact(page, position):
+    return float(page.texts("#facts b")[position].split()[0].replace(",", ""))
+
+
+def test_the_table_and_both_cursors_follow_the_slider(open_report):
+    from selenium.webdriver import Keys
+
+    page = open_report("cv", CREDIT, "--n-alphas", 30, "--folds", 3)
+    run, cv = json.loads(Path("run/run.json").read_text()), read("run/cv.csv")
+    assert page.alpha == pytest.approx(run["alpha"], **SHOWN)
+    page.choose("#units", "original")
+    for keys, point in ((Keys.HOME, len(cv) - 1), (Keys.END, 0), (Keys.LEFT * 9, 9)):
+        page.find("#slider").send_keys(keys)
+        assert page.alpha == pytest.approx(cv.alpha[point], **SHOWN)
+        assert page.table == row_of("path.csv", point)
+        assert fact(page, 0) == cv.n_nonzero[point]
+        assert fact(page, -1) == pytest.approx(cv["mean"][point], **SHOWN)
+        for chart in ("values", "score"):
+            assert page.cursor_gap(chart, point) < 1
+    assert page.chart("score", "data.at(-1).y") == pytest.approx(list(cv["mean"]), **SHOWN)
+
+    page.choose("#units", "standardised")
+    assert page.table == row_of("path_scaled.csv", 9)
+    page.find("#marks button:last-child").click()
+    assert page.alpha == pytest.approx(run["alpha_1se"], **SHOWN)
+
+
+def test_axes_search_hover_and_click(open_report):
+    from selenium.webdriver import ActionChains
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    page = open_report("path", CREDIT, "--penalty", "l2", "--n-alphas", 30)
+    path, stats = read("run/path.csv"), read("run/path_stats.csv")
+    page.search("STUD")
+    assert list(page.table) == ["Student_Yes"]
+    assert page.hover(0, 25) == "Limit"  # In grey, now that it does not match.
+    assert page.hover(-1, 25) == "Student_Yes"
+    ActionChains(page.driver).click().perform()
+    WebDriverWait(page.driver, 10).until(
+        lambda _: page.alpha == pytest.approx(path.alpha[25], **SHOWN)
+    )
+
+    page.choose("#units", "original")
+    assert page.chart("values", "data.at(-1).y") == pytest.approx(list(path.Student_Yes), **SHOWN)
+    for label, column in (("‖b‖₂", "norm_ratio"), ("degrees", "df"), ("alpha, linear", "alpha")):
+        page.choose("#axis", label)
+        for chart in ("values", "score"):
+            assert page.chart(chart, "data.at(-1).x") == pytest.approx(list(stats[column]), **SHOWN)
+            assert page.cursor_gap(chart, 25) < 1
+    page.run("return Plotly.relayout('values-chart', {'xaxis.range': [0, 10]}).then(() => 0)")
+    assert page.cursor_gap("values", 25) < 1
+    page.choose("#score", "BIC")
+    assert page.chart("score", "data.at(-1).y") == pytest.approx(list(stats.bic), **SHOWN)
+    page.search("no such feature")
+    assert page.table == {}
+    assert page.texts(".modebar-btn") and not page.run(
+        "return document.querySelector('[data-title*=Cloud], [data-title*=Share], a[href]')"
+    )
+
+
+NAMES = ["</script><b>x", "<!--<script>", "$a_b$ $title", "=1+1", "'=1+1", "%{x}&amp;", "\x1b[1mé"]
+AS_SHOWN = [name.replace("\x1b", "\\x1b") for name in NAMES]
+
+
+def oddly_named():
+    return correlated(30, len(NAMES)).set_axis([*NAMES, "</title><i>y"], axis=1)
+
+
+def test_names_stay_text_on_a_path(open_report, write):
+    page = open_report("path", write(oddly_named(), "<u>&.csv"), "--alphas", "0,0.01,0.1")
+    assert list(page.table) == AS_SHOWN
+    assert sorted(page.texts("#values-key li")) == sorted(AS_SHOWN)
+    assert page.texts(".columns td:first-child")[:-1] == AS_SHOWN
+    assert page.driver.title == page.find("h1").text == "Lasso path for </title><i>y"
+    assert page.find("#summary").text.startswith("<u>&.csv")
+    for name in (NAMES[0], NAMES[2], NAMES[5]):
+        page.search(name)
+        assert page.hover(-1, 1) == name
+
+
+def test_names_stay_text_in_a_single_fit(open_report, write):
+    page = open_report("fit", write(oddly_named()), "--alpha", 0.01)
+    assert sorted(page.texts("#values-chart .ytick")) == sorted(AS_SHOWN)
+    assert not page.find("#slider").is_displayed()
+    page.choose("#units", "original")
+    expected = dict(zip(["intercept", *AS_SHOWN], read("run/coefficients.csv").coef))
+    assert page.table == pytest.approx(expected, **SHOWN)
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "file"),
+    [
+        (CREDIT, "cv --l1-ratio 0.2,0.9 --relax --folds 3 --n-alphas 6", "path_scaled.csv"),
+        (BIRTHWT, "cv --family binomial --alphas 0,0.1 --metric auc --folds 3", "path_scaled.csv"),
+        (QUINE, "fit --family poisson --penalty group --select bic", "path_scaled.csv"),
+        (CREDIT, "path --penalty none --scale none", "path.csv"),
+        (file_b(y=[1, -1, 1, -1]), "cv --folds loo --metric r2", "path_scaled.csv"),
+        (QUINE, "stability --subsamples 3 --n-alphas 6", "stability_path.csv"),
+    ],
+    ids=["ratios", "alpha 0", "criterion", "one alpha", "no signal", "stability"],
+)
+def test_every_kind_of_run(open_report, write, data, arguments, file):
+    page = open_report(*arguments.split(), data if isinstance(data, Path) else write(data))
+    page.slide(0)
+    assert page.alpha == pytest.approx(read(f"run/{file}").alpha.iloc[-1], **SHOWN)
+    assert page.table == row_of(file, -1)
+
+
+def test_adam_shows_its_descent(open_report):
+    page = open_report("fit", CREDIT, "--alpha", 5, "--solver", "adam", "--epochs", 5)
+    losses = list(read("run/loss.csv").loss)
+    assert page.chart("score", "data[0].y") == pytest.approx(losses, **SHOWN)
+    assert "did not converge" in page.find("#warnings").text
+
+
+def test_a_feature_left_out_is_not_shown_as_zero(open_report, write, monkeypatch):
+    monkeypatch.setattr(thinning, "MOST_VALUES", 6)
+    table = correlated(30, 5)
+    table.insert(0, "constant", 1)
+    page = open_report("path", write(table), "--penalty", "l2", "--n-alphas", 3)
+    values = page.texts("#table td.value")
+    assert values[0] == "0" and values.count("left out") == 3
+    assert "2 strongest of the 5" in page.find("#thinned").text
