@@ -1,0 +1,36 @@
+"""python -m benchmarks [NAME ...]: times regpath beside its peers, and prints Markdown tables."""
+
+import compileall
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, memory, solvers
+from benchmarks.measure import ROOT, machine
+
+BENCHMARKS = {
+    "lasso": solvers.lasso,
+    "elastic-net": solvers.elastic_net,
+    "logistic": solvers.logistic,
+    "tuned": commands.tuned,
+    "figure": commands.figure,
+    "folds": commands.folds,
+    "animation": commands.animation,
+    "streaming": memory.streaming,
+    "wide": memory.wide,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
+    compileall.compile_dir(ROOT / "regpath", quiet=1)
+    print(machine())
+    for name in names or BENCHMARKS:
+        print(f"\n## {name}\n\n{BENCHMARKS[name].__doc__}\n", flush=True)
+        with tempfile.TemporaryDirectory(prefix="regpath-bench-") as folder:
+            BENCHMARKS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
