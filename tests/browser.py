@@ -36,7 +36,6 @@ def chromium():
 class Page:
     def __init__(self, driver, path):
         self.driver, self.address = driver, Path(path).resolve().as_uri()
-        driver.get("about:blank")
         for log in ("browser", "performance"):
             driver.get_log(log)
         driver.get(self.address)

@@ -114,8 +114,11 @@ def _stability(run: StoredRun) -> dict[str, Any]:
 
 def _statistics(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
     document, stats = run.document, run.table("path_stats.csv")
-    require_match(run, "path_stats.csv", np.array_equal(stats["alpha"], sweep.alphas))
-    stats, is_gaussian = stats.iloc[points], document["family"] == "gaussian"
+    is_whole = stats["converged"].dtype == bool
+    require_match(run, "path_stats.csv", is_whole and np.array_equal(stats["alpha"], sweep.alphas))
+    # Without rounding, an empty model's R² can show as -2e-16.
+    stats = stats.iloc[points].round({"r2": 14})
+    is_gaussian = document["family"] == "gaussian"
 
     def column(name: str, label: str) -> dict[str, Any]:
         return {"name": name, "label": label, "values": rounded(stats[name].to_numpy(float))}
@@ -132,6 +135,6 @@ def _statistics(run: StoredRun, sweep: Sweep, points: Array) -> dict[str, Any]:
     return {
         "axes": [axis for axis in axes if np.isfinite(axis["values"]).all()],
         "facts": [column("n_nonzero", "non-zero"), column("df", "df"), fit],
-        "notConverged": np.flatnonzero(~stats["converged"].to_numpy(bool)),
+        "notConverged": np.flatnonzero(~stats["converged"]),
         "scores": score_curves(run, sweep, stats, points),
     }

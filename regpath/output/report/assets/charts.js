@@ -98,6 +98,8 @@ function drawPaths(view, onPoint) {
     const rest = run.held.length + run.leftOut.length - Math.min(run.lines, run.held.length);
     key.push([swatch(PALE), `the range of ${whole(rest)} weaker ones; search to draw one`]);
   }
+  const unused = features.length - run.held.length - run.leftOut.length;
+  if (unused) key.push([`${whole(unused)} always 0`]);
   const layout = { xaxis: structuredClone(axis.layout), shapes: markLines(view) };
   if (run.stability) {
     const [x0, x1] = [axis.x[run.marks[0].point], axis.x[0]];
