@@ -19,7 +19,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-FRAMES, FPS, MESH = 100, 12.5, 120
+FRAMES, FPS, MESH, TICKS = 100, 12.5, 120, 4
 INK, RED, BLUE = "#222222", "#D55E00", "#0072B2"
 Draw = Callable[[int], None]
 
@@ -45,6 +45,7 @@ def loss_picture(figure: Figure, quality: NDArray, price: NDArray) -> Draw:
         sign = np.where(np.abs(b) < 1, np.nan, np.sign(b))
         for axes, title in ((left, "Loss + penalty"), (right, "Its gradient: zero at the optimum")):
             axes.clear()
+            axes.locator_params(nbins=TICKS)
             axes.set(xlim=b[[0, -1]], title=title, xlabel="Standardised coefficient b")
             axes.axhline(0, color="grey", linewidth=0.8)
             axes.axvline(0, color="grey", linewidth=0.8)
@@ -106,6 +107,7 @@ def contours_picture(figure: Figure, quality: NDArray, price: NDArray) -> Draw:
             (right, "Loss + penalty", height(mesh, alpha) - height(optimum, alpha)),
         ):
             axes.clear()
+            axes.locator_params(nbins=TICKS)
             axes.contourf(x, y, surface, levels, extend="max", **scale)
             axes.axhline(0, color="grey", linewidth=0.8)
             axes.axvline(0, color="grey", linewidth=0.8)

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -34,6 +35,7 @@ _SLIDE: Any = {
     "legend.columnspacing": 1.6,
     "legend.handletextpad": 0.5,
 }
+_CHARACTER_PIXELS = 12
 _MARGIN, _READOUT = 0.02, 0.875
 
 Moving = TypeVar("Moving", bound=Artist)
@@ -89,9 +91,9 @@ class Picture:
         return self.figure.add_axes((left, BOTTOM, right - left, TOP - BOTTOM))
 
     def fit_into(self, text: Text, share: float) -> None:
-        """Shrinks a text that is wider than this share of the picture."""
-        width = text.get_window_extent(self.canvas.get_renderer()).width
-        text.set_fontsize(float(text.get_fontsize()) * min(1, share * WIDTH / (width or 1)))
+        """Shrinks a text that is longer than this share of the picture's width."""
+        length = max(text.get_window_extent(self.canvas.get_renderer()).size)
+        text.set_fontsize(float(text.get_fontsize()) * min(1, share * WIDTH / (length or 1)))
 
     def legend(self, entries: Sequence[tuple[str, Any]], columns: int | None = None) -> None:
         labels, handles = zip(*entries)
@@ -147,8 +149,17 @@ def figures(value: float, digits: int = 3) -> str:
 def plain_ticks(*axes: Any, most: int = 5) -> None:
     """Whole values at each tick, as an offset in a corner is missed from across a room."""
     for axis in axes:
-        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+        for bins in range(most, 0, -1):
+            axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
+            if axis.axis_name == "y" or _labels_fit(axis):
+                break
         axis.set_major_formatter(FuncFormatter(lambda value, place: _tick(value)))
+
+
+def _labels_fit(axis: XAxis) -> bool:
+    ticks, (low, high) = axis.get_majorticklocs(), axis.get_view_interval()
+    room = axis.axes.bbox.width * (ticks[1] - ticks[0]) / (high - low)
+    return bool(room > _CHARACTER_PIXELS * max(len(_tick(tick)) for tick in ticks))
 
 
 def _tick(value: float) -> str:

@@ -30,7 +30,8 @@ class Palette:
         colours, counts = np.unique(seen, return_counts=True)
         colours = _channels(colours[np.argsort(-counts, kind="stable")])
         # Antialiased text alone has more greys than are kept exactly.
-        edges = Image.fromarray(colours[None, _EXACT:]).quantize(UNCHANGED - _EXACT)
+        edges = Image.fromarray(colours[None, _EXACT:])
+        edges = edges.quantize(UNCHANGED - _EXACT, Image.Quantize.MAXCOVERAGE)
         self.colours = np.vstack([colours[:_EXACT], np.reshape(edges.getpalette() or [], (-1, 3))])
         self.colours = self.colours[:UNCHANGED].astype(np.uint8)
         # Pillow's own look-up rounds colours to 6 bits, which would turn white to grey.

@@ -22,7 +22,7 @@ from regpath.study.scenes.polynomial import Part, PolynomialScene
 _TRAIN: dict[str, Any] = {"color": BLUE, "marker": "o"}
 _HELD_OUT: dict[str, Any] = {"color": RED, "marker": "^", "linestyle": (0, (4, 1.5))}
 _POLYNOMIAL: dict[str, Any] = {"color": INK, "linewidth": 2.2}
-_LARGE_TRAINING_DOTS = 100
+_FEW_DOTS = 100
 # An overfit's held-out error can be thousands of times the rest of the curve.
 _HIGHEST_ERROR = 2.0
 
@@ -39,12 +39,14 @@ class PolynomialPicture(Picture):
 
         left, right = self.panel(0.11, 0.53), self.panel(0.65, 0.975)
         dots: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
-        left.plot(held_out.x, held_out.y, markersize=4.5, alpha=0.4, **_HELD_OUT | dots)
-        size = 6.5 if len(train.x) <= _LARGE_TRAINING_DOTS else 3.5
+        size, opacity = (6.5, 0.7) if len(held_out.x) <= _FEW_DOTS else (4.5, 0.4)
+        left.plot(held_out.x, held_out.y, markersize=size, alpha=opacity, **_HELD_OUT | dots)
+        size = 6.5 if len(train.x) <= _FEW_DOTS else 3.5
         left.plot(train.x, train.y, markersize=size, **_TRAIN | dots)
         y = np.concatenate([train.y, held_out.y])
         left.set(xlim=padded(scene.x[0], scene.x[-1], 0.03), ylim=padded(y.min(), y.max(), 0.15))
         left.set(xlabel=name + ", days since 1970" * (column.kind == "date"), ylabel=target)
+        self.fit_into(left.yaxis.label, 0.31)
         left.set_title("The rows and the fit")
         self.polynomial = self.line(left, **_POLYNOMIAL)
 
