@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import regpath
-from regpath.cli import diff, example, inspect, predict, studies
+from regpath.cli import animate, diff, example, inspect, predict, report, studies
 from regpath.errors import RegpathError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 for command in (
     studies.path, studies.fit, studies.cv, predict.predict, inspect.inspect, studies.stability,
-    diff.diff, example.example,
+    animate.animate, report.report, diff.diff, example.example,
 ):  # fmt: skip
     app.command()(command)
 
@@ -28,7 +28,7 @@ for command in (
 @app.callback(invoke_without_command=True)
 def _root(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    version: Annotated[bool, typer.Option("--version", metavar="", help="Show the version.")] = False,
 ) -> None:
     """Exact regularization paths and leak-free cross-validation, from a raw CSV.
 

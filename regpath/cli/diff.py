@@ -18,9 +18,9 @@ def diff(
         float, typer.Option(help="Difference allowed besides, for numbers near 0.")
     ] = 1e-12,
     json: Annotated[
-        bool, typer.Option("--json", help="Print one JSON object, not a table.")
+        bool, typer.Option("--json", metavar="", help="Print one JSON object, not a table.")
     ] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", help="Only set the exit status.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", metavar="", help="Only set the exit status.")] = False,
 ) -> None:
     """Compare two runs' numbers; exit with 1 where they differ.
 

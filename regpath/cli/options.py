@@ -26,11 +26,11 @@ def _flag_parameter(name: str, option: Option) -> inspect.Parameter:
     """Values stay text here: the settings parse them, as they do a config's."""
     default = _DEFAULTS[name]
     shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    has_default = not option.is_switch and shown not in (None, "")
     declared = typer.Option(
         flag(name),
-        metavar=option.metavar or None,
-        help=option.help,
-        show_default=False if option.is_switch or shown in (None, "") else str(shown),
+        metavar=option.metavar,
+        help=option.help + f" Default: {shown}." * has_default,
         rich_help_panel=option.group,
     )
     kind: Any = bool if option.is_switch else list[str] if option.repeatable else str

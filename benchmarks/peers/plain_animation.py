@@ -1,6 +1,6 @@
 """The pictures of configs/ames-loss.toml and ames-contours-l1.toml, the usual matplotlib way.
 
-    python benchmarks/plain_animation.py loss|contours data/ames.csv OUT.gif
+    plain_animation.py loss|contours data/ames.csv OUT.gif
 
 FuncAnimation clears and redraws both panels for each of 100 frames of 1280 x 640 pixels, and
 PillowWriter saves them. Nothing else is slow: only two columns are read, the loss comes from

@@ -1,0 +1,33 @@
+"""What earlier versions stored still opens, whole. The folders in stored/ are never regenerated."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import regpath
+from tests.tables import ROOT, read
+
+RUNS = sorted(path.parent for path in (ROOT / "tests/stored").glob("*/*/run.json"))
+pytestmark = pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}-{run.name}")
+
+
+def test_a_stored_model_predicts_the_same(run, command):
+    predicted = read(io.StringIO(command("predict", run, run.parent / "new.csv").out))
+    pd.testing.assert_frame_equal(predicted, read(run / "expected.csv"), rtol=1e-12)
+
+
+def test_a_stored_model_loses_nothing(run):
+    regpath.load_model(run).save("again.json")
+    assert json.loads(Path("again.json").read_text()) == json.loads((run / "model.json").read_text())
+
+
+def test_a_stored_run_repeats_and_has_a_report(run, command):
+    stored = shutil.copytree(run, "stored")
+    name = json.loads((run / "run.json").read_text())["command"]
+    command(name, run.parent / "train.csv", "--config", run / "run.toml", "--no-plot", "--out", "again")
+    command("diff", stored, "again", "--atol", 1e-9)
+    assert command("report", stored, "--json").json["files"] == ["report.html"]
