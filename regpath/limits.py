@@ -1,5 +1,6 @@
 """Refuses a job that cannot fit, before anything is allocated for it."""
 
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -32,6 +33,15 @@ def require_memory(numbers: float, what: str, remedy: str) -> None:
             f"{what} would need about {needed / 1e9:,.1f} GB, and the limit is three quarters of "
             f"this machine's memory ({allowed / 1e9:,.1f} GB). {remedy}"
         )
+
+
+def return_freed_memory() -> None:
+    """Before a large array: it cannot reuse the small pieces that threads have freed.
+
+    Arrow has the portable call, and is loaded whenever a file was large enough for this to matter.
+    """
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.system_memory_pool().release_unused()
 
 
 def require_alpha_count(alphas: float) -> None:

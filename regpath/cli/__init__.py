@@ -1,5 +1,6 @@
 """The command line. Importing it loads no numerical library: each command imports its own."""
 
+import gc
 import os
 import signal
 import sys
@@ -28,7 +29,9 @@ for command in (
 @app.callback(invoke_without_command=True)
 def _root(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", metavar="", help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", metavar="", help="Show the version.")
+    ] = False,
 ) -> None:
     """Exact regularization paths and leak-free cross-validation, from a raw CSV.
 
@@ -67,7 +70,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # Imports make many objects and little garbage; searching them costs a tenth of a small job.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status == 130:
         print("Stopped. Earlier results are unchanged.", file=sys.stderr, flush=True)
         # Threads that are still solving would otherwise be waited for.

@@ -20,7 +20,9 @@ def diff(
     json: Annotated[
         bool, typer.Option("--json", metavar="", help="Print one JSON object, not a table.")
     ] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", metavar="", help="Only set the exit status.")] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", metavar="", help="Only set the exit status.")
+    ] = False,
 ) -> None:
     """Compare two runs' numbers; exit with 1 where they differ.
 

@@ -159,14 +159,18 @@ class Plan:
         return not (raised or (self.interactions and self.gap_columns))
 
     @cached_property
+    def _number_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind == "number"]
+
+    @cached_property
     def _special_numbers(self) -> list[tuple[int, Column]]:
         numeric = enumerate(self.columns[i] for i in self.numeric)
         return [(k, column) for k, column in numeric if column.transform or column.kind == "date"]
 
     def inputs(self, table: Table, rows: Array) -> Inputs:
         columns, positions = self.columns, table.positions
-        plain = [positions[columns[i].name] for i in self.numeric if columns[i].kind == "number"]
-        numbers = cells.numbers(table, np.array(plain, int), rows, is_feature=True)
+        plain = np.fromiter(map(positions.__getitem__, self._number_names), int)
+        numbers = cells.numbers(table, plain, rows, is_feature=True)
         for k, column in self._special_numbers:
             if column.kind == "date":
                 numbers = np.insert(numbers, k, cells.days(table, column.name, rows), axis=0)

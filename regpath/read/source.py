@@ -37,6 +37,11 @@ def _apply(
     return work(replace(table, names=names), index), done
 
 
+def _noting_labels(worded: set[int], table: Table, chunk: int) -> Table:
+    worded.update(table.labels)
+    return table
+
+
 class Source:
     """Starts in memory; `stream()` before the first pass makes every pass read the data anew."""
 
@@ -120,12 +125,11 @@ class Source:
     def table(self) -> Table:
         while self._table is None:
             require_memory(2 * self.cells, f"Holding {self.label}", "Use fewer rows or columns.")
-            tables = list(self._map_pieces(lambda table, _: table, "Reading", None))
-            labelled = [set(table.labels) for table in tables]
-            if partly_text := set.union(*labelled) - set.intersection(*labelled):
-                self.keep_text(self.names[position] for position in partly_text)
-            else:
-                self._table = joined(tables)
+            worded: set[int] = set()
+            chunks = self._map_pieces(partial(_noting_labels, worded), "Reading", None)
+            self._table = joined(chunks, self.estimated_rows)
+            # A column with words in only some chunks must be read again, as text in all.
+            self.keep_text(self.names[position] for position in worded - set(self._table.labels))
         return self._table
 
     def _map_pieces(

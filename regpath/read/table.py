@@ -1,6 +1,6 @@
 """A table as it was read. Which columns count as numbers is decided later, on training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -81,29 +81,53 @@ class Table:
         return replace(self, names=names, values=self.values[order], labels=labels)
 
 
-def joined(tables: Sequence[Table]) -> Table:
-    """One table from consecutive ones that hold labels for the same columns."""
-    if len(tables) == 1:
-        return tables[0]
-    labels = {}
-    for column in tables[0].labels:
-        is_word: dict[str, bool] = {}
-        for table in tables:
-            is_word.update(zip(table.labels[column].levels, table.labels[column].is_word))
-        code_of = {level: code for code, level in enumerate(is_word)}
-        codes = [
-            np.array([*map(code_of.get, own.levels), MISSING], np.int32)[own.codes]
-            for own in (table.labels[column] for table in tables)
-        ]
-        labels[column] = Labels(
-            np.concatenate(codes), list(is_word), np.array(list(is_word.values()), bool)
-        )
+def joined(chunks: Iterable[Table], expected_rows: float) -> Table:
+    """One table from consecutive ones. A column has labels if it has them in all.
+
+    Values are copied over as they come, so that the chunks are never all held beside the whole.
+    """
+    values, filled = np.empty((0, 0)), 0
+    rest: list[Table] = []
     parts: list[tuple[int, str]] = []
-    first_row = 0
-    for table in tables:
-        if not parts or parts[-1][1] != table.parts[0][1]:
-            parts.append((first_row, table.parts[0][1]))
-        first_row += len(table)
-    values = np.concatenate([table.values for table in tables], axis=1)
-    lines = np.concatenate([table.lines for table in tables])
-    return Table(tables[0].names, values, labels, lines, parts, sum(t.bare_rows for t in tables))
+    for chunk in chunks:
+        end = filled + len(chunk)
+        if end > values.shape[1] or not rest:
+            room = int(max(1.05 * expected_rows, 1.5 * filled, end))
+            earlier, values = values, np.empty((len(chunk.names), room))
+            values[: len(earlier), :filled] = earlier[:, :filled]
+            del earlier
+        values[:, filled:end] = chunk.values
+        if not parts or parts[-1][1] != chunk.parts[0][1]:
+            parts.append((filled, chunk.parts[0][1]))
+        rest.append(replace(chunk, values=np.empty(0)))
+        filled = end
+    labels = {
+        column: _joined_labels([chunk.labels[column] for chunk in rest])
+        for column in set.intersection(*(set(chunk.labels) for chunk in rest))
+    }
+    lines, bare_rows = np.concatenate([c.lines for c in rest]), sum(c.bare_rows for c in rest)
+    return Table(
+        rest[0].names,
+        _packed(values, filled),
+        dict(sorted(labels.items())),
+        lines,
+        parts,
+        bare_rows,
+    )
+
+
+def _packed(values: Array, rows: int) -> Array:
+    """The first rows, closed up in place: `take` would copy a view with gaps whole, every time."""
+    packed = values.reshape(-1)[: len(values) * rows].reshape(len(values), rows)
+    for column in range(1, len(values)):
+        packed[column] = values[column, :rows]
+    return packed
+
+
+def _joined_labels(parts: Sequence[Labels]) -> Labels:
+    is_word: dict[str, bool] = {}
+    for part in parts:
+        is_word.update(zip(part.levels, part.is_word))
+    code_of = {level: code for code, level in enumerate(is_word)}
+    codes = [np.array([*map(code_of.get, p.levels), MISSING], np.int32)[p.codes] for p in parts]
+    return Labels(np.concatenate(codes), list(is_word), np.array(list(is_word.values()), bool))

@@ -13,6 +13,8 @@ from regpath.solve.quadratic import Gram
 
 _BATCH = 8
 _FEWEST_CANDIDATES = 100
+# A feature is a candidate if its pull is expected to reach this share of its limit.
+_MARGIN = 0.9
 
 
 def stepper(
@@ -34,7 +36,7 @@ def follow(
         whole = stepper(problem, penalty, effort, start, l2.min())
         yield from map(whole.solve, l1.tolist(), l2.tolist())
         return
-    coefs, pull = start, problem.pull(start)
+    coefs, pull = start, problem.pull(start) if start.any() else problem.linear
     level = penalty.entry_strength(pull).max()
     slope, missed = np.zeros(len(start)), np.zeros(len(start), bool)
     done = 0
@@ -43,7 +45,7 @@ def follow(
         last = l1[batch][-1]
         expected = penalty.entry_strength(pull + slope * (last - level))
         held = missed | (coefs != 0) | (penalty.factors == 0)
-        working = np.flatnonzero(held | _strongest(expected, held, 0.85 * last))
+        working = np.flatnonzero(held | _strongest(expected, held, _MARGIN * last))
         if len(working) > 0.8 * len(start) and len(start) < problem.rank_bound:
             working, batch = np.arange(len(start)), slice(done, len(l1))
         local = problem.restricted(working), penalty.restricted(working), effort.restricted(working)

@@ -21,16 +21,20 @@ from regpath.study.training import Trainer, Training
 
 # More folds than this share a summary with their neighbours, as in leave-one-out.
 _MOST_BINS = 32
+# On wide data each worker holds a copy of the matrix.
+_WIDE_WORKERS = 2
 
 Grids = Sequence[tuple[float, Array]]
 """Each L1 ratio with its alphas."""
 
 
-def in_parallel(jobs: Iterable[Callable[[], Any]], trainer: Trainer) -> Iterator[Any]:
+def in_parallel(jobs: Iterable[Callable[[], Any]], trainer: Trainer, rows: int) -> Iterator[Any]:
     """The jobs' results, in order, and the same for any number of workers."""
     import scipy.linalg  # noqa: F401  Loaded first, so that its BLAS is limited too.
 
     workers = worker_count(trainer.settings.jobs)
+    if trainer.settings.jobs is None and trainer.plan.n_features >= rows:
+        workers = min(workers, _WIDE_WORKERS)
     with single_blas_thread():
         if workers == 1:
             yield from (job() for job in jobs)
@@ -112,11 +116,9 @@ class FoldTrainer:
         for ratio, alphas in grids:
             solutions = solve_path(training, alphas, ratio)
             not_converged += int((~solutions.converged).sum())
-            models += [training.about_means(solutions.blended(blend)) for blend in s.blends]
-        models.append((np.array([training.null_intercept]), np.zeros((1, training.n_features))))
-        levels, coefs = (np.concatenate(parts) for parts in zip(*models))
-        return FoldFit(training.predictor(levels, coefs), not_converged)
+            models += [solutions.blended(blend) for blend in s.blends]
+        return FoldFit(training.predictor(models, and_intercept=True), not_converged)
 
     def fit_all(self, grids: Grids) -> Iterator[FoldFit]:
         jobs = (partial(self.fit, grids, fold) for fold in self.folds.scored)
-        return in_parallel(jobs, self.trainer)
+        return in_parallel(jobs, self.trainer, len(self.rows))

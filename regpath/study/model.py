@@ -43,9 +43,8 @@ class Fitted:
 
     @property
     def predictor(self) -> Predictor:
-        return Predictor.of(
-            self.fills, 0 * self.means, np.array([self.intercept]), self.coefs[None]
-        )
+        used, intercept = np.flatnonzero(self.coefs), np.array([self.intercept])
+        return Predictor(self.fills, used, np.zeros(len(used)), intercept, self.coefs[None, used])
 
     def columns(self, predicted: Array) -> dict[str, Array]:
         """What `predict` writes, given the response."""

@@ -1,7 +1,10 @@
 """Some rows as arrays: everything that fitting or scoring needs of them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -30,27 +33,18 @@ class Sample:
     def __len__(self) -> int:
         return len(self.target)
 
-    def subset(self, rows: Array) -> "Sample":
-        def part(values: Array | None) -> Array | None:
-            return None if values is None else values[rows]
-
-        return Sample(
-            Inputs(self.inputs.numbers.take(rows, axis=1), self.inputs.codes.take(rows, axis=1)),
-            self.target[rows],
-            self.actual[rows],
-            part(self.weights),
-            part(self.offset),
-            self.file_rows[rows],
-            self.ranks[rows],
-            part(self.fold_codes),
-            Counter(),
-        )
-
-    def by_label(self, labels: Array) -> "list[tuple[int, Array]]":
-        """Each label that occurs, with the positions of its rows."""
+    def by_label(self, labels: Array) -> "Iterator[tuple[int, Sample]]":
+        """Each label that occurs, with its rows. Sorting once beats picking out each label's."""
         order = np.argsort(labels, kind="stable")
         distinct, starts = np.unique(labels[order], return_index=True)
-        return list(zip(distinct.tolist(), np.split(order, starts[1:])))
+        ordered = self if len(distinct) == 1 else self._each(lambda array: array.take(order, -1))
+        for label, start, stop in zip(distinct.tolist(), starts, [*starts[1:], len(self)]):
+            yield label, ordered._each(itemgetter((..., slice(start, stop))))
+
+    def _each(self, pick: Callable[[Array], Array]) -> "Sample":
+        by_row = {k: pick(v) for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        changed: Any = by_row | {"inputs": Inputs(*map(pick, self.inputs)), "unseen": Counter()}
+        return replace(self, **changed)
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,6 @@ class Predictor:
     """The fits at the centres. An intercept at 0 would cost a column near 1e9 its digits."""
     coefs: Array
 
-    @staticmethod
-    def of(fills: Fills, centres: Array, levels: Array, coefs: Array) -> "Predictor":
-        used = np.flatnonzero(coefs.any(axis=0))
-        return Predictor(fills, used, centres[used], levels, coefs[:, used])
-
     def eta(self, plan: Plan, inputs: Inputs, offset: Array | None) -> Array:
         """(models, rows). Overwrites the inputs."""
         design = plan.design(self.fills.apply(inputs))
@@ -115,10 +110,9 @@ def _score_block(
 ) -> tuple[Scored, Array, Array]:
     labels = np.zeros(len(block), int) if folds is None else folds.of(block)
     scored = Scored(target.family, unseen=block.unseen)
-    for fold, rows in block.by_label(labels):
+    for fold, sample in block.by_label(labels):
         if fold not in predictors:
             continue
-        sample = block if folds is None else block.subset(rows)
         eta = predictors[fold].eta(plan, sample.inputs, sample.offset)
         measure = partial(score, target.family, weights=sample.weights, offset=sample.offset)
         scored.fitted_scale[fold].append(measure(sample.target, eta=eta))

@@ -86,7 +86,7 @@ def select_stably(dataset: Dataset, trainer: Trainer, training: Training) -> Sta
 
     counts, sizes, failed = np.zeros((len(alphas), p)), np.zeros(len(alphas)), 0
     jobs = (partial(_select, trainer, half, alphas) for half in halves)
-    for done, (selected, not_converged) in enumerate(in_parallel(jobs, trainer), 1):
+    for done, (selected, not_converged) in enumerate(in_parallel(jobs, trainer, len(rows)), 1):
         counts += selected
         so_far = np.logical_or.accumulate(selected & competing, axis=0)
         sizes += np.logical_or.reduceat(so_far, starts, axis=1).sum(axis=1)

@@ -128,8 +128,8 @@ def _selected_point(dataset: Dataset, path: Path) -> int:
 
 def _cv(dataset: Dataset, trainer: Trainer) -> Outcome:
     progress = partial(dataset.progress, "Folds")
-    tuning = tune(trainer, dataset.train, dataset.roles, dataset.file_rows, progress)
-    training, curve, point = tuning.training, tuning.best[0], tuning.chosen
+    tuning, training = tune(trainer, dataset.train, dataset.roles, dataset.file_rows, progress)
+    curve, point = tuning.best[0], tuning.chosen
     note_training(dataset, training)
     note_tuning(dataset, tuning)
     path = trace_path(dataset, training, curve.alphas, curve.ratio, curve.blend)
@@ -144,7 +144,7 @@ def _cv(dataset: Dataset, trainer: Trainer) -> Outcome:
         training, path.solutions, slice(point, point + 1), dataset.notes, (failed, solved)
     )
     fit = replace(fit, held_out=fit.held_out or ("cv", tuning.scored[0].predictions(candidate)))
-    return Outcome(Run.of(dataset), path, fit, Validation.of(tuning, path))
+    return Outcome(Run.of(dataset), path, fit, Validation.of(tuning, training, path))
 
 
 def _stability(dataset: Dataset, trainer: Trainer) -> Outcome:
@@ -175,7 +175,7 @@ def _scored_fit(
     )
     fit = Fit(model, point)
     solution = path.solutions.blended(path.blend)[[point]]
-    predictors = {0: training.predictor(*training.about_means(solution))}
+    predictors = {0: training.predictor([solution])}
     _add_metrics(fit, "train", [score_rows(dataset.train, predictors)], 0)
     if dataset.test is None:
         return fit

@@ -76,7 +76,7 @@ def _summarise_block(
     if bins is None:
         return {0: Summary.of(plan, sample, root, fills)}
     parts = sample.by_label(bins(sample))
-    return {label: Summary.of(plan, sample.subset(rows), root, fills) for label, rows in parts}
+    return {label: Summary.of(plan, part, root, fills) for label, part in parts}
 
 
 def summarise(

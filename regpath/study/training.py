@@ -1,11 +1,13 @@
 """Learns fills and scales from training rows, and states the problem for the solvers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regpath.arrays import Array
 from regpath.errors import RegpathError
+from regpath.limits import return_freed_memory
 from regpath.names import Matcher
 from regpath.prepare.fills import Fills, learn_fills
 from regpath.prepare.plan import Plan
@@ -75,21 +77,28 @@ class Training:
             s.convention, ratio, is_ridge, self.weight, deviation, self.is_gaussian
         )
 
-    def about_means(self, solutions: Array) -> tuple[Array, Array]:
-        """The fits at the features' means, and the coefficients in original units."""
-        coefs = solutions[:, : self.n_features] / self.scaling.scales
+    def _fits_at_means(self, solutions: Array) -> Array:
         if self.settings.no_intercept:
-            return np.zeros(len(coefs)), coefs
-        levels = np.full(len(coefs), self.null_intercept) if self.is_gaussian else solutions[:, -1]
-        return levels, coefs
+            return np.zeros(len(solutions))
+        return (
+            np.full(len(solutions), self.null_intercept) if self.is_gaussian else solutions[:, -1]
+        )
 
     def original_units(self, solutions: Array) -> tuple[Array, Array]:
         """The intercepts and the coefficients of the solver's solutions."""
-        levels, coefs = self.about_means(solutions)
-        return levels - coefs @ self.scaling.means, coefs
+        coefs = solutions[:, : self.n_features] / self.scaling.scales
+        return self._fits_at_means(solutions) - coefs @ self.scaling.means, coefs
 
-    def predictor(self, levels: Array, coefs: Array) -> Predictor:
-        return Predictor.of(self.fills, self.scaling.means, levels, coefs)
+    def predictor(self, paths: Sequence[Array], and_intercept: bool = False) -> Predictor:
+        """For the solutions of each path in turn, and if asked, last for the intercept alone."""
+        in_use = np.any([path[:, : self.n_features].any(axis=0) for path in paths], axis=0)
+        used, levels = np.flatnonzero(in_use), list(map(self._fits_at_means, paths))
+        coefs = [path[:, used] / self.scaling.scales[used] for path in paths]
+        if and_intercept:
+            levels.append(np.array([self.null_intercept]))
+            coefs.append(np.zeros((1, len(used))))
+        centres = self.scaling.means[used]
+        return Predictor(self.fills, used, centres, np.concatenate(levels), np.concatenate(coefs))
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,8 @@ class Trainer:
         """A final training also learns the fills that only new rows could need."""
         if self.needs_design(len(rows)):
             assert isinstance(rows, HeldRows)
+            if final:
+                return_freed_memory()
             sample = rows.sample()
             return self._from_design(sample, self._fills(sample, final))
         fills = self.fills_from_rows(rows, final)

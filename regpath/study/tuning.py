@@ -44,7 +44,7 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Tuning:
-    training: Training
+    settings: Settings
     metric: str
     curves: list[Curve]
     null_score: float
@@ -79,13 +79,13 @@ class Tuning:
 
     @property
     def chosen(self) -> int:
-        cautious = self.within_one_se if self.training.settings.rule == "1se" else None
+        cautious = self.within_one_se if self.settings.rule == "1se" else None
         return self.best[1] if cautious is None else cautious
 
     @property
     def wants_smaller_alphas(self) -> bool:
         """Whether an automatic grid ends while the score still gains 0.1% in a factor of 3."""
-        (curve, best), s = self.best, self.training.settings
+        (curve, best), s = self.best, self.settings
         if s.alphas is not None or s.grid_min or not 0 < best == len(curve.alphas) - 1:
             return False
         earlier = max(int(np.count_nonzero(curve.alphas >= 3 * curve.alphas[-1])) - 1, 0)
@@ -96,7 +96,8 @@ class Tuning:
 
 def tune(
     trainer: Trainer, rows: Rows, roles: Roles, file_rows: int, progress: Callable[[float], None]
-) -> Tuning:
+) -> tuple[Tuning, Training]:
+    """Also gives the training on all the rows."""
     s = trainer.settings
     repeats = [folds_for(rows, roles, s, repeat) for repeat in range(s.repeats)]
     paths = len(s.ratios) * len(s.blends)
@@ -111,13 +112,16 @@ def tune(
         require_memory(
             values, "Keeping the out-of-fold predictions", "Use fewer alphas or repeats."
         )
+    # A wide design is quick to build again, and would take up room while the folds build theirs.
+    kept = None if training.is_wide and not trainer.imputes_iteratively else training
+    del training
     for extensions in range(_MOST_EXTENSIONS + 1):
-        tuning = _cross_validate(training, first, repeats, grids, file_rows, progress)
+        tuning = _cross_validate(first, repeats, grids, file_rows, progress)
         if not tuning.wants_smaller_alphas or extensions == _MOST_EXTENSIONS:
             break
         winner = tuning.best[0].ratio
         grids = [(r, extended(alphas) if r == winner else alphas) for r, alphas in grids]
-    return replace(tuning, extensions=extensions)
+    return replace(tuning, extensions=extensions), kept or trainer.train(rows, final=True)
 
 
 def folds_for(rows: Rows, roles: Roles, s: Settings, repeat: int) -> Folds:
@@ -153,14 +157,13 @@ def require_both_classes(folds: Folds, classes: Array, names: tuple[str, ...]) -
 
 
 def _cross_validate(
-    training: Training,
     first: FoldTrainer,
     repeats: list[Folds],
     grids: Grids,
     file_rows: int,
     progress: Callable[[float], None],
 ) -> Tuning:
-    s, names, n_folds = training.settings, list(repeats[0].names), len(repeats[0].scored)
+    s, names, n_folds = first.trainer.settings, list(repeats[0].names), len(repeats[0].scored)
     assert s.metric
     marks = np.zeros((len(repeats), file_rows), np.min_scalar_type(len(names) + FIRST_FOLD))
     scored, done, not_converged = [], 0, 0
@@ -185,9 +188,7 @@ def _cross_validate(
             curves.append(Curve(ratio, blend, alphas, mean[span], se[span], start))
             start = span.stop
     solved = not_converged, done * sum(len(alphas) for _, alphas in grids)
-    return Tuning(
-        training, s.metric, curves, float(mean[-1]), scored, names, n_folds, marks, solved
-    )
+    return Tuning(s, s.metric, curves, float(mean[-1]), scored, names, n_folds, marks, solved)
 
 
 def _mean_and_se(scored: Scored, metric: str) -> tuple[Array, Array]:

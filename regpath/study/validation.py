@@ -14,7 +14,7 @@ from regpath.study.rows import HeldRows
 from regpath.study.scoring import Scored, score_rows
 from regpath.study.solutions import solve_path
 from regpath.study.splits import OUTER_FOLDS, make_folds
-from regpath.study.training import Trainer
+from regpath.study.training import Trainer, Training
 from regpath.study.tuning import Curve, Tuning, require_both_classes, tune
 
 
@@ -33,8 +33,8 @@ class Validation:
     marks: Array
 
     @staticmethod
-    def of(tuning: Tuning, path: Path) -> "Validation":
-        (winner, best), training = tuning.best, tuning.training
+    def of(tuning: Tuning, training: Training, path: Path) -> "Validation":
+        winner, best = tuning.best
         counts = {winner.ratio: path.stats["n_nonzero"]}
         for curve in tuning.curves:
             if curve.ratio not in counts:
@@ -111,10 +111,9 @@ def score_nested(dataset: Dataset, trainer: Trainer) -> tuple[Scored, tuple[int,
     for fold in outer.scored:
         inner = rows.subset(outer.train_for(outer.listed, fold), rows.workers)
         progress = partial(dataset.progress, f"Outer fold {outer.names[fold]} of {s.nested}")
-        tuning = tune(trainer, inner, dataset.roles, dataset.file_rows, progress)
-        training, curve = tuning.training, tuning.best[0]
+        tuning, training = tune(trainer, inner, dataset.roles, dataset.file_rows, progress)
+        curve = tuning.best[0]
         solution = solve_path(training, curve.alphas[[tuning.chosen]], curve.ratio)
-        model = training.about_means(solution.blended(curve.blend))
-        predictors[fold] = training.predictor(*model)
+        predictors[fold] = training.predictor([solution.blended(curve.blend)])
         solved += tuning.not_converged
     return score_rows(rows, predictors, outer), (int(solved[0]), int(solved[1]))
