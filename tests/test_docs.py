@@ -42,7 +42,9 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {file}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", PAGES[target], re.M)
-                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ]
     assert all(f"docs/{page.name}" in PAGES[ROOT / "README.md"] for page in list(PAGES)[1:])
 
 
@@ -89,7 +91,11 @@ def test_the_house_price_config_serves_another_file_of_its_kind(command, write):
     table = read(AMES).iloc[::6, [0, *range(2, 10), -1]]
     data = write(table.rename(columns={"Order": "Id", "price": "SalePrice"}))
     options = ["--config", ROOT / "configs/house-prices.toml", "--target", "SalePrice"]
-    found = command("cv", data, *options, "--drop", "Id", "--no-plot", "--json", "--out", "run").json
-    assert found["features"] == list(table.columns[1:-2])
+    found = command(
+        "cv", data, *options, "--drop", "Id", "--no-plot", "--json", "--out", "run"
+    ).json
+    assert found["features"] == list(table.columns[1:-1].drop("Alley"))
     assert found["n_folds"] == 4 and found["metrics"]["test"]["r2"] > 0.3
-    assert list(read("run/cv.csv").alpha) == pytest.approx([10 ** (k * 0.75) for k in range(4, -1, -1)])
+    assert list(read("run/cv.csv").alpha) == pytest.approx(
+        [10 ** (k * 0.75) for k in range(4, -1, -1)]
+    )

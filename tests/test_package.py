@@ -15,7 +15,9 @@ OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
 
 
 def run(*arguments, **options):
-    return subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+    return subprocess.run(
+        arguments, check=True, stdout=subprocess.PIPE, text=True, **options
+    ).stdout
 
 
 def from_wheel(source):
@@ -33,7 +35,9 @@ def from_git(source):
 @pytest.mark.parametrize("requirement", [from_wheel, from_git])
 def test_an_installed_copy(requirement, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "regpath-out", "docs"))
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "regpath-out", "docs")
+    )
     run(*PIP, "install", *OFFLINE, "--target", site, requirement(source))
     shutil.rmtree(source)
     env, regpath = os.environ | {"PYTHONPATH": str(site)}, site / "bin" / "regpath"
@@ -41,5 +45,16 @@ def test_an_installed_copy(requirement, tmp_path):
     run(regpath, "example", "islr-ridge", env=env)
     assert "Gender_Female" in run(regpath, "path", "--config", "islr-ridge.toml", env=env)
     run(regpath, "report", "regpath-out/Credit/path-l2", env=env)
-    run(regpath, "animate", "Credit.csv", "--kind", "loss", "--frames", "2", "--format", "html", env=env)
+    run(
+        regpath,
+        "animate",
+        "Credit.csv",
+        "--kind",
+        "loss",
+        "--frames",
+        "2",
+        "--format",
+        "html",
+        env=env,
+    )
     assert len(list(Path("regpath-out").rglob("*.html"))) == 2

@@ -298,3 +298,18 @@ def test_adam_cross_validates():
     options = {"penalty": "l2", "alphas": [1, 100], "folds": 2}
     adam = regpath.cv(CREDIT, solver="adam", epochs=400, **options)
     assert_allclose(adam.cv["mean"], regpath.cv(CREDIT, **options).cv["mean"], rtol=0.01)
+
+
+@pytest.mark.parametrize("options", [{}, {"no_intercept": True}, {"weights": "w"}])
+def test_wide_least_squares_is_the_pseudoinverse(options):
+    table = correlated(20, 70).assign(w=1 + np.arange(20) % 3 * ("weights" in options))
+    x, y = table.drop(columns=["y", "w"]).to_numpy(), table.y.to_numpy()
+    z, deviation = oracle.standardised(x, table.w)
+    z, y = (
+        (x / deviation, y) if "no_intercept" in options else (z, y - np.average(y, weights=table.w))
+    )
+    fit = regpath.fit(
+        table, penalty="none", target="y", features=list(table.columns[:70]), **options
+    )
+    assert_allclose(fit.coefficients.coef_scaled[1:], np.linalg.pinv(z, 1e-10) @ y, rtol=1e-8)
+    assert fit.to_dict()["df"] == 19 + ("no_intercept" in options)

@@ -22,12 +22,16 @@ def test_a_stored_model_predicts_the_same(run, command):
 
 def test_a_stored_model_loses_nothing(run):
     regpath.load_model(run).save("again.json")
-    assert json.loads(Path("again.json").read_text()) == json.loads((run / "model.json").read_text())
+    assert json.loads(Path("again.json").read_text()) == json.loads(
+        (run / "model.json").read_text()
+    )
 
 
 def test_a_stored_run_repeats_and_has_a_report(run, command):
     stored = shutil.copytree(run, "stored")
     name = json.loads((run / "run.json").read_text())["command"]
-    command(name, run.parent / "train.csv", "--config", run / "run.toml", "--no-plot", "--out", "again")
+    command(
+        name, run.parent / "train.csv", "--config", run / "run.toml", "--no-plot", "--out", "again"
+    )
     command("diff", stored, "again", "--atol", 1e-9)
     assert command("report", stored, "--json").json["files"] == ["report.html"]

@@ -10,8 +10,10 @@ def report(
         str,
         typer.Argument(metavar="RUN_DIR", help="The folder of a path, fit, cv or stability run."),
     ],
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", help="Show only errors.")] = False,
+    json: Annotated[
+        bool, typer.Option("--json", metavar="", help="Print one JSON object.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", metavar="", help="Show only errors.")] = False,
 ) -> None:
     """Write report.html, one interactive page that works offline, into a run's folder.
 

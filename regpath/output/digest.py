@@ -50,6 +50,12 @@ def show_outcome(outcome: Outcome) -> None:
         _show_stability(run, outcome.stability)
 
 
+def prominence(path: Array) -> Array:
+    """Each feature's average share of the model, which a spike at the path's end does not sway."""
+    sizes = np.abs(path)
+    return (1 / np.maximum(sizes.sum(axis=1), 1e-300)) @ sizes / len(sizes)
+
+
 def _strongest(run: Run, sizes: Array) -> list[int]:
     """All features if they are few; else the highlighted and the strongest."""
     if len(sizes) <= _MOST_FEATURES:
@@ -73,7 +79,7 @@ def _spread_points(alphas: Array) -> list[int]:
 
 def _show_path(run: Run, path: Path) -> None:
     features, points = run.plan.features, _spread_points(path.alphas)
-    shown = _strongest(run, np.abs(path.scaled).max(axis=0))
+    shown = _strongest(run, prominence(path.scaled))
     stats = {"non-zero": "n_nonzero", "df": "df", _fit_name(run): "r2"}
     show_table(
         f"{scale_name(run)}s{_rest(len(shown), len(features), 'path_scaled.csv')}",

@@ -105,6 +105,7 @@ def findings(outcome: Outcome) -> dict[str, Any]:
         found |= {
             "selected": [features[i] for i in np.flatnonzero(stability.selected)],
             "n_selected": int(stability.selected.sum()),
+            "n_alphas": len(stability.alphas),
             "threshold": stability.threshold,
             "smallest_counted_alpha": float(stability.alphas[stability.counted - 1]),
             "mean_selected": stability.mean_selected,

@@ -16,6 +16,7 @@ from pathlib import Path
 from regpath.errors import RegpathError
 
 _LIST = ".regpath-files"
+_ELSEWHERE = ", or name another folder with --out"
 
 
 def write_chunks(path: Path, chunks: Iterable[bytes]) -> None:
@@ -24,8 +25,11 @@ def write_chunks(path: Path, chunks: Iterable[bytes]) -> None:
 
 
 @contextmanager
-def staged(folder: Path, read: Iterable[Path], keep_others: bool = False) -> Iterator[Path]:
-    """Gives an empty folder to write into. If all goes well, its files replace the last run's."""
+def staged(folder: Path, read: Iterable[Path], is_addition: bool = False) -> Iterator[Path]:
+    """Gives an empty folder to write into. If all goes well, its files replace the last run's.
+
+    An addition joins the last run's files, and so can go to no other folder.
+    """
     created = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -35,12 +39,12 @@ def staged(folder: Path, read: Iterable[Path], keep_others: bool = False) -> Ite
             old.mkdir()
             yield new
             with _locked(folder):
-                _swap(folder, new, old, {path.resolve() for path in read}, keep_others)
+                _swap(folder, new, old, {path.resolve() for path in read}, is_addition)
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror or error
         raise RegpathError(
             f"Cannot write to the folder {folder}: {cause}. Earlier results are unchanged. Mend "
-            "that, or name another folder with --out."
+            f"that{_ELSEWHERE * (not is_addition)}."
         ) from None
     finally:
         for path in created:
@@ -56,7 +60,7 @@ def _entry(path: Path) -> str:
         return f"{checksum:08x} {file.tell()} {path.name}"
 
 
-def _swap(folder: Path, new: Path, old: Path, read: set[Path], keep_others: bool) -> None:
+def _swap(folder: Path, new: Path, old: Path, read: set[Path], is_addition: bool) -> None:
     listed = (
         set((folder / _LIST).read_text("latin-1").splitlines())
         if (folder / _LIST).exists()
@@ -69,7 +73,7 @@ def _swap(folder: Path, new: Path, old: Path, read: set[Path], keep_others: bool
         entry = _entry(path) if path.is_file() and not path.is_symlink() else None
         is_replaceable = entry in listed and path.resolve() not in read
         if path.name not in entries:
-            if is_replaceable and not keep_others:
+            if is_replaceable and not is_addition:
                 outgoing.append(path.name)
             elif entry in listed:
                 kept.append(entry)
@@ -84,7 +88,7 @@ def _swap(folder: Path, new: Path, old: Path, read: set[Path], keep_others: bool
                 else "regpath did not write it as it is"
             )
             raise RegpathError(
-                f"Will not overwrite {path}: {why}. Move it, or name another folder with --out."
+                f"Will not overwrite {path}: {why}. Move it{_ELSEWHERE * (not is_addition)}."
             )
     incoming = [path.name for path in new.iterdir()]
     final = {*entries.values(), *kept}

@@ -154,8 +154,8 @@ class Settings:
     alphas: tuple[float, ...] | v.AlphaRange | None = _grid(
         None, v.alphas, "LIST", "The alphas: 0.1,1,10 or START:STOP:STEP.", many=True)
     n_alphas: int = _grid(100, v.whole(1), "N", "Size of the automatic, log-spaced grid.", *STUDIES)
-    grid_min: float | None = _grid(None, v.positive, "A", "Smallest alpha of that grid.")
-    grid_max: float | None = _grid(None, v.positive, "A", "Largest alpha of that grid.")
+    grid_min: float | None = _grid(None, v.positive, "A", "Smallest alpha of the automatic grid.")
+    grid_max: float | None = _grid(None, v.positive, "A", "Largest alpha of the automatic grid.")
 
     solver: str = _solver("exact", v.Choice("exact", "adam"), "NAME", "How to minimise.")
     tol: float = _solver(1e-9, v.positive, "T", "Largest kkt that counts as converged.", *STUDIES)
@@ -225,6 +225,9 @@ class Settings:
         (), v.several(v.requirement), "CHECK", "Exit with 1 unless, say, 'test.r2>=0.8'.",
         *STUDIES, many=True)
     # fmt: on
+
+    def takes(self, option: str) -> bool:
+        return self.command in OPTIONS[option].commands
 
     @property
     def has_l1(self) -> bool:

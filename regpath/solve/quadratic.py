@@ -108,7 +108,8 @@ class Gram:
         """Of the columns that vary, each scaled to unit length."""
         live = np.flatnonzero(self.diagonal)
         lengths = np.sqrt(self.diagonal[live])
-        shifted = self.restricted(live).matrix / np.outer(lengths, lengths)
+        shifted = self.restricted(live).matrix / lengths
+        shifted /= lengths[:, None]
         # The Frobenius norm bounds the largest eigenvalue.
         shifted[np.diag_indices(len(live))] -= np.linalg.norm(shifted) / WORST_GRAM_CONDITION
         try:

@@ -57,8 +57,25 @@ def least_squares(quadratic: Quadratic) -> tuple[Array, int]:
         matrix = quadratic.restricted(live).matrix / np.outer(lengths, lengths)
         coefs[live] = np.linalg.solve(matrix, quadratic.linear[live] / lengths) / lengths
         return coefs, len(live)
+    if isinstance(quadratic, Rows) and (solved := _wide_least_squares(quadratic)):
+        return solved
     spectrum = decompose(quadratic)
     return spectrum.ridge(np.zeros(1))[0], len(spectrum.values)
+
+
+def _wide_least_squares(rows: Rows) -> tuple[Array, int] | None:
+    """Without a decomposition, for a wide design whose only dependence is that of centring."""
+    if len(rows.features) <= rows.rank_bound:
+        return None
+    products, rank = rows.features.T @ rows.features, rows.rank_bound
+    size = products.trace() / rank
+    # Centring leaves the rows orthogonal to their weights' roots: with equal weights, to ones.
+    if np.abs(products.sum(axis=1)).max() <= _ROUNDING * size * rank:
+        products += size / rank
+        rank -= 1
+    if not (products.diagonal().all() and Gram(products, rows.target, 0, rank).is_well_conditioned):
+        return None
+    return rows.features @ np.linalg.solve(products, rows.target), rank
 
 
 def _from_row_products(rows: Rows) -> Spectrum | None:

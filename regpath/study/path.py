@@ -15,6 +15,9 @@ from regpath.study.dataset import Dataset
 from regpath.study.solutions import Solutions, solve_path
 from regpath.study.training import Training
 
+# The deviance of the intercept alone is reached by two routes, which differ by this much.
+_ROUNDING = 1e-14
+
 
 @dataclass(frozen=True)
 class Path:
@@ -51,13 +54,15 @@ def trace_path(
         noise = diagnostics.estimate_noise(objective, training.weight, not s.no_intercept)
         full_norm = np.linalg.norm(objective.least_squares[0], order)
     deviance = objective.deviance(fitted)
+    r2 = 1 - deviance / (training.null_deviance or np.nan)
+    r2[np.abs(r2) < _ROUNDING] = 0
     stats = {
         "n_nonzero": n_nonzero,
         "df": df,
         "l1_norm": l1_norm,
         "l2_norm": l2_norm,
         "norm_ratio": norms / (full_norm or np.nan),
-        "r2": 1 - deviance / (training.null_deviance or np.nan),
+        "r2": r2,
         **diagnostics.information_criteria(
             deviance, df, training.weight, p, not s.no_intercept, noise
         ),
@@ -120,7 +125,8 @@ def warn_not_converged(training: Training, failed: int, total: int, notes: Notes
             "Raise --epochs or change --learning-rate",
         )
     else:
-        goal, remedy = f"to kkt <= {s.tol:g}", "Raise --max-iter, or use larger alphas"
+        more_steps = ", or raise --max-iter" if s.takes("max_iter") else ""
+        goal, remedy = f"to kkt <= {s.tol:g}", f"Use larger alphas{more_steps}"
     if failed:
         notes.warn(
             "not_converged", f"{failed:,} of {total:,} solutions did not converge {goal}. {remedy}."

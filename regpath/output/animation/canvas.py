@@ -44,11 +44,8 @@ Report = Callable[[float], None]
 
 @contextmanager
 def slide_style(notes: Notes) -> Iterator[None]:
-    with house_style(own := Notes()), matplotlib.rc_context(_SLIDE):
+    with house_style(notes), matplotlib.rc_context(_SLIDE):
         yield
-    for note in own.notices:
-        # animate has no --plot-format.
-        notes.notice(note.code, note.message.replace(", or use --plot-format svg", ""))
 
 
 class Picture:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 
 from regpath.output.animation.canvas import INK, Picture, penalty_title, plain_ticks
-from regpath.output.digest import scale_name, target_name
+from regpath.output.digest import prominence, scale_name, target_name
 from regpath.output.figures import style
 from regpath.output.figures.paths import FeatureLines
 from regpath.output.text import shortened
@@ -24,9 +24,7 @@ class PathPicture(Picture):
         family = {"binomial": ", logistic", "poisson": ", Poisson"}.get(s.family, "")
         super().__init__(scene, f"{penalty_title(run)} path for {target_name(run)}{family}")
         (self.optima,) = scene.optima.values()
-        # By their share of the model over the whole sweep, not by a spike at its unpenalised end.
-        sizes = np.abs(scene.curves)
-        sizes = (sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)).mean(axis=0)
+        sizes = prominence(scene.curves)
         asked = replace(s, highlight=(*scene.shown, *s.highlight))
         lines = FeatureLines(replace(run, settings=asked), sizes)
         self.named = lines.named

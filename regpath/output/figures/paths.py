@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from regpath.arrays import Array
-from regpath.output.digest import model_name, scale_name, target_name
+from regpath.output.digest import model_name, prominence, scale_name, target_name
 from regpath.output.figures import style
 from regpath.output.text import number, shortened
 from regpath.study.outcome import Run
@@ -67,7 +67,7 @@ class FeatureLines:
 def path_figure(run: Run, path: Path, chosen: int | None) -> Figure:
     s, points = run.settings, style.thinned(path.alphas)
     values, ratios = path.scaled[points], np.nan_to_num(path.stats["norm_ratio"])
-    lines = FeatureLines(run, np.abs(values).max(axis=0))
+    lines = FeatureLines(run, prominence(values))
     if chosen is not None:
         lines.add(f"chosen alpha {number(path.alphas[chosen])}", **_CHOICE)
     ratio = f", L1 ratio {path.solutions.ratio:g}" * (s.penalty == "elastic_net")

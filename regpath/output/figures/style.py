@@ -61,7 +61,7 @@ def house_style(notes: Notes) -> Iterator[None]:
         notes.notice(
             "missing_glyphs",
             "No installed font has some characters of the names in the figures. Install the Noto "
-            "fonts, or use --plot-format svg.",
+            "fonts.",
         )
 
 

@@ -1,6 +1,5 @@
 """report.html: a finished run as one page, with its data and scripts inside."""
 
-import re
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -28,12 +27,8 @@ def save_report(run: StoredRun) -> tuple[Path, Notes]:
         )
     notes = Notes()
     page = _page(run, notes)
-    try:
-        with staged(run.folder, [], keep_others=True) as folder:
-            write_chunks(folder / _NAME, [page.encode()])
-    except RegpathError as error:
-        # This command has no --out.
-        raise RegpathError(re.sub(r", or name [^,]* --out\.$", ".", str(error))) from None
+    with staged(run.folder, [], is_addition=True) as folder:
+        write_chunks(folder / _NAME, [page.encode()])
     return run.folder / _NAME, notes
 
 

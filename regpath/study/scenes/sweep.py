@@ -68,7 +68,7 @@ def note_thinning(s: Settings, notes: Notes) -> None:
     listed, frames = len(_listed(s)), frame_count(s)
     if listed > frames:
         notes.notice(
-            "alphas_thinned", f"Drew {frames:,} of the {listed:,} alphas, as --frames asks."
+            "thinned_alphas", f"Drew {frames:,} of the {listed:,} alphas, as --frames asks."
         )
     elif "frames" in s.given and max(frames, 2) < s.frames:
         notes.notice(
@@ -108,8 +108,5 @@ def optima_at(training: Training, alphas: Array, notes: Notes | None = None) -> 
     """The solver's solutions at rising alphas. With `notes`, the warnings that they call for."""
     solutions = solve_path(training, alphas[::-1].copy(), training.settings.ratios[0])
     if notes is not None:
-        warn_of_solutions(training, solutions, slice(None), found := Notes())
-        for note in found.warnings:
-            # animate has no --max-iter.
-            notes.warn(note.code, note.message.replace("Raise --max-iter, or use", "Use"))
+        warn_of_solutions(training, solutions, slice(None), notes)
     return solutions.coefs[::-1] + 0.0  # Turns -0.0 into 0.0.
