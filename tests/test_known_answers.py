@@ -68,6 +68,8 @@ def test_duplicate_column():
     lasso, ridge = regpath.fit(table, alpha=0.5), regpath.fit(table, penalty="l2", alpha=4)
     assert sorted(slopes(lasso).values()) == [0, approx(1.5)]
     assert codes(lasso.warnings) == ["not_unique"]
+    beside = regpath.path(table.assign(z=[0, 1, 0, 1]), target="y")
+    assert ": 'x', 'x2' are linearly dependent" in beside.warnings[0].message
     assert list(slopes(ridge).values()) == approx([2 / 3, 2 / 3])
     assert not ridge.warnings
 

@@ -154,3 +154,15 @@ def test_unsupported_combinations_are_refused_by_name(options):
         RegpathError, match=f"--{list(options)[1]} .*--penalty {options['penalty']}"
     ):
         regpath.path(CREDIT, **options)
+
+
+def test_a_positive_ridge_on_wide_data_that_all_pulls_the_other_way():
+    table = correlated(12, 150, correlation=0.95)
+    result = regpath.path(table.assign(y=-table.x0), penalty="l2", positive=True, n_alphas=5)
+    assert not result.path_scaled.iloc[:, 1:].any(axis=None)
+
+
+def test_group_df_where_the_intercept_is_exactly_zero():
+    table = pd.DataFrame({"x": [-1, -1, 1, 1], "y": [0, 1, 1, 2]})
+    stats = regpath.path(table, family="poisson", penalty="group", n_alphas=3).path_stats
+    assert list(stats.df) == pytest.approx([0, 1, 1])

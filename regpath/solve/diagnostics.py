@@ -56,31 +56,42 @@ def _trace(objective: Objective, coefs: Array, active: Array, l1: float, l2: flo
     return max(len(active) - (2 * products.sum() - products.trace()), 0.0)
 
 
-def is_unique(objective: Objective, coefs: Array, l1: Array, l2: Array) -> bool:
-    """False if at some point the features that are in, or tied to enter, are dependent."""
+def interchangeable(objective: Objective, coefs: Array, l1: Array, l2: Array) -> Array:
+    """Features that are in, or tied to enter, and dependent. Empty where all is unique."""
     problem, penalty = objective.problem, objective.penalty
     live = problem.diagonal > 0
     free = np.flatnonzero(penalty.free & live)
-    if len(free) > 1 and _rank(objective, free) < len(free):
-        return False
+    if len(free) > 1 and len(found := _dependent(objective, free)):
+        return found
     if not (l1 + l2).all() and objective.least_squares[1] < live.sum():
-        return False
+        return _dependent(objective, np.flatnonzero(live))
     points, checked = np.flatnonzero((l1 > 0) & (l2 == 0)), set()
     for batch in batches(len(points), objective.width):
         path, strengths = coefs[points[batch]], l1[points[batch], None]
-        tied = penalty.entry_strength(problem.pull(path)) >= strengths * (1 - 1e-7)
-        if isinstance(penalty, GroupLasso):
-            if any(map(_groups_depend, [objective] * len(path), path, tied)):
-                return False
-            continue
-        for b, waiting in zip(path, tied & (path == 0) & live):
-            if waiting.any() and (key := (waiting.tobytes(), (b != 0).tobytes())) not in checked:
-                checked.add(key)
-                # At the very top every tied feature is still zero, and that is unique.
-                together = np.flatnonzero(waiting | (b != 0))
-                if b[~penalty.free].any() and _rank(objective, together) < len(together):
-                    return False
-    return True
+        ties = penalty.entry_strength(problem.pull(path)) >= strengths * (1 - 1e-7)
+        for b, tied in zip(path, ties & live):
+            key = (tied.tobytes(), (b != 0).tobytes())
+            # At the very top every tied feature is still zero, and that is unique.
+            if key in checked or not (tied & (b == 0)).any() or not b[~penalty.free].any():
+                continue
+            checked.add(key)
+            if isinstance(penalty, GroupLasso) and not _groups_depend(objective, b, tied):
+                continue
+            if len(found := _dependent(objective, np.flatnonzero(tied | (b != 0)))):
+                return found
+    return np.empty(0, int)
+
+
+def _dependent(objective: Objective, features: Array) -> Array:
+    """Those of the features that the others span."""
+    if len(features) > 2 * objective.problem.rank_bound:
+        return features
+    curvature = objective.problem.restricted(features).curvature(objective.null[features])
+    spectrum = decompose(curvature)
+    if len(spectrum.values) == len(features):
+        return features[:0]
+    outside = 1 - (spectrum.combined(np.eye(len(spectrum.values))) ** 2).sum(axis=0)
+    return features[outside > 1e-8 * outside.max()]
 
 
 def _groups_depend(objective: Objective, coefs: Array, tied: Array) -> bool:

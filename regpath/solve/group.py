@@ -67,7 +67,7 @@ class GroupNewton:
             coefs[active] = roots * dpotrs(factor, roots * linear[active])[0]
         pull = linear - self.matrix @ coefs
         excess = self.penalty.norms(pull) - limits
-        error = (np.where(spreads > 0, np.abs(excess), excess) / self.slack).max()
+        error = (np.where(spreads > 0, np.abs(excess), excess).clip(0) / self.slack).max()
         objective = (limits**2 @ spreads - linear @ coefs) / 2
         return _Ridge(spreads, active, roots, factor, coefs, pull, objective, excess, error)
 

@@ -116,9 +116,9 @@ class GroupLasso:
 
     def hessian(self, coefs: Array, active: Array, l1: float, l2: float) -> Array:
         norms = self.spread(self.norms(coefs))[active]
-        direction, groups = coefs[active] / norms, self.groups[active]
+        direction, groups = _over(coefs[active], norms), self.groups[active]
         across = np.eye(len(active)) - np.outer(direction, direction) * (groups[:, None] == groups)
-        return across * (l1 * self.spread(self.weights)[active] / norms)
+        return across * _over(l1 * self.spread(self.weights)[active], norms)
 
 
 Penalty = ElasticNet | GroupLasso

@@ -45,6 +45,7 @@ def follow(
         last = l1[batch][-1]
         expected = penalty.entry_strength(pull + slope * (last - level))
         held = missed | (coefs != 0) | (penalty.factors == 0)
+        held[expected.argmax()] = True  # Under --positive there may be no other candidate.
         working = np.flatnonzero(held | _strongest(expected, held, _MARGIN * last))
         if len(working) > 0.8 * len(start) and len(start) < problem.rank_bound:
             working, batch = np.arange(len(start)), slice(done, len(l1))

@@ -102,12 +102,16 @@ def warn_of_solutions(
     warn_not_converged(training, failed, len(solutions.alphas) + others[1], notes)
     l1, l2 = solutions.l1[used], solutions.l2[used]
     is_exact = solutions.descent is None and solutions.converged[used].all()
-    if is_exact and not diagnostics.is_unique(training.objective, solutions.coefs[used], l1, l2):
+    names, features = [], training.plan.features
+    if is_exact:
+        tied = diagnostics.interchangeable(training.objective, solutions.coefs[used], l1, l2)
+        names = [features[i] for i in tied if i < len(features)]
+    if names:
         notes.warn(
             "not_unique",
-            "The solution is not unique: some features are linearly dependent, so the split of "
-            "their coefficients is arbitrary. Drop the copies, or use --penalty elastic_net with "
-            "an alpha above 0.",
+            f"The solution is not unique: {listing(names, 4)} are linearly dependent, so the split "
+            "of their coefficients is arbitrary. Drop the copies, or use --penalty elastic_net "
+            "with an alpha above 0.",
         )
     if solutions.lacks_refit is not None and solutions.lacks_refit[used].any():
         notes.warn(

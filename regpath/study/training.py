@@ -49,6 +49,7 @@ class Scaling:
 @dataclass(frozen=True)
 class Training:
     settings: Settings
+    plan: Plan
     objective: Objective
     fills: Fills
     scaling: Scaling
@@ -60,7 +61,7 @@ class Training:
 
     @property
     def n_features(self) -> int:
-        return len(self.scaling.scales)
+        return self.plan.n_features
 
     @property
     def is_gaussian(self) -> bool:
@@ -190,7 +191,7 @@ class Trainer:
             gram = quadratic.Gram(products, linear[:-1], float(square), summary.rows)
         null = float(mean[-1]), float(variance[-1] * varies)
         return Training(
-            s, self._objective(gram), fills, scaling, summary.rows, moments.weight, *null
+            s, self.plan, self._objective(gram), fills, scaling, summary.rows, moments.weight, *null
         )
 
     def _from_design(self, sample: Sample, fills: Fills) -> Training:
@@ -209,7 +210,8 @@ class Trainer:
         state = _least_squares if s.family == "gaussian" else _likelihood
         problem, *null = state(design, sample, shares, s)
         objective = self._objective(problem)
-        return self._adapted(Training(s, objective, fills, scaling, len(sample), weight, *null))
+        training = Training(s, self.plan, objective, fills, scaling, len(sample), weight, *null)
+        return self._adapted(training)
 
     def _objective(self, problem: Problem) -> Objective:
         return Objective(problem, self.penalty, self.settings.tol, self.settings.max_iter)
