@@ -21,17 +21,27 @@ from regpath.study.studies import run_study
 
 
 def path(data: Any = None, **options: Any) -> PathResult:
-    """Coefficients over a grid of alphas."""
+    """Coefficients over a grid of alphas, for a DataFrame or a file.
+
+    The keywords are the options of `regpath path --help`, with _ for -:
+    `path(table, target="price", penalty="l2", alphas=[0, 1, 10])`.
+    """
     return PathResult(*_checked("path", data, options))
 
 
 def fit(data: Any = None, **options: Any) -> FitResult:
-    """One model, at `alpha=` or at the alpha that `select=` finds."""
+    """One model, at `alpha=` or at the alpha that `select=` finds.
+
+    The keywords are the options of `regpath fit --help`: `fit(table, alpha=5, test_size=0.2)`.
+    """
     return FitResult(*_checked("fit", data, options))
 
 
 def cv(data: Any = None, **options: Any) -> CVResult:
-    """Chooses alpha by cross-validation, and refits on all training rows."""
+    """Chooses alpha by cross-validation, and refits on all training rows.
+
+    The keywords are the options of `regpath cv --help`: `cv(table, folds=5, l1_ratio=[0.5, 1])`.
+    """
     return CVResult(*_checked("cv", data, options))
 
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -38,12 +39,21 @@ from regpath.study.studies import fit_beside_path, run_study
 __all__ = ["PathClassifier", "PathClassifierCV", "PathRegressor", "PathRegressorCV"]
 
 _RENAMED = {"n_jobs": "jobs", "random_state": "seed", "scoring": "metric"}
+_SCORERS = {
+    "neg_mean_squared_error": "mse",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+    "neg_mean_poisson_deviance": "deviance",
+    "neg_log_loss": "deviance",
+    "neg_brier_score": "brier",
+    "roc_auc": "auc",
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _PathEstimator(BaseEstimator):
-    penalty: str = "l1"
-    l1_ratio: Any = 0.5
+    penalty: str | None = None
+    l1_ratio: Any = None
     convention: str = "sklearn"
     fit_intercept: bool = True
     n_alphas: int = 100
@@ -92,7 +102,7 @@ class _PathEstimator(BaseEstimator):
         if sample_weight is not None:
             roles["weights"] = _weights(sample_weight, len(table))
         check_consistent_length(table, *roles.values())
-        options = self._options() | {"features": list(table.columns)}
+        options = self._options(list(table.columns))
         command, cv = "cv" if "cv" in options else "fit", options.pop("cv", None)
         if isinstance(cv, Integral | str):
             options["folds"] = cv
@@ -110,12 +120,24 @@ class _PathEstimator(BaseEstimator):
         self._keep(study(resolve(command, table, options), silent))
         return self
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self, columns: list[str]) -> dict[str, Any]:
         options = {_RENAMED.get(f.name, f.name): getattr(self, f.name) for f in fields(self)}
         options["no_intercept"] = not options.pop("fit_intercept")
-        if options.get("alphas") is not None:
+        options["features"] = columns
+        if isinstance(options.get("alphas"), Integral):
+            options["n_alphas"] = options.pop("alphas")
+        elif options.get("alphas") is not None:
             del options["n_alphas"]
-        if "alpha" in options and str(self.penalty).lower() in ("none", "ols"):
+        if isinstance(scoring := options.get("metric"), str):
+            options["metric"] = _SCORERS.get(scoring, scoring)
+        if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:
+            options["jobs"] = effective_n_jobs(self.n_jobs)
+        for name in ("unpenalized", "categorical"):
+            options[name] = _by_name(options[name], columns, name)
+        if _are_numbers(self.penalty_factor):
+            check_consistent_length(columns, self.penalty_factor)
+            options["penalty_factor"] = dict(zip(columns, self.penalty_factor))
+        if "alpha" in options and self.penalty in ("none", "ols"):
             options["alpha"] = 0
         return options | ({"family": "binomial"} if is_classifier(self) else {})
 
@@ -141,6 +163,22 @@ class _PathEstimator(BaseEstimator):
     def _linear_predictor(self, X: Any) -> Array:
         check_is_fitted(self)
         return self.model_._linear_predictor(self._table(X, reset=False), {})
+
+
+def _are_numbers(value: Any) -> bool:
+    return np.ndim(value) == 1 and np.asarray(value).dtype.kind in "iufb"
+
+
+def _by_name(chosen: Any, columns: list[str], parameter: str) -> Any:
+    """Columns that are given by position, or by a mask."""
+    if not _are_numbers(chosen) or not len(chosen):
+        return chosen
+    try:
+        return np.array(columns, object)[np.asarray(chosen)].tolist()
+    except IndexError as error:
+        raise RegpathError(
+            f"{parameter} must name columns of X, or their positions: {error}."
+        ) from None
 
 
 def _weights(sample_weight: Any, rows: int) -> Array:

@@ -176,3 +176,9 @@ def test_libraries_load_only_where_they_work(arguments, unwanted):
 
 def test_version(command):
     assert command("--version").out == f"regpath {regpath.__version__}\n"
+
+
+def test_an_l1_ratio_is_never_dropped_in_silence(command, write):
+    fit = ["fit", write(file_b()), "--alpha", 1, "--l1-ratio", 0.3, "--json"]
+    assert command(*fit, "--config", write('penalty = "l1"', "c.toml")).json["l1_ratio"] == 0.3
+    assert "option_unused" in codes(command(*fit, "--penalty", "l1").json["notices"])

@@ -356,3 +356,13 @@ def test_the_shuffle_is_even():
 def test_impossible_splits(column, options, message):
     with pytest.raises(RegpathError, match=message):
         regpath.cv(file_b(k=column), **options)
+
+
+def test_two_digit_years_are_used_only_where_their_order_is_plain():
+    table, options = correlated(20, 2), {"time_column": "day", "test_size": 0.2, "folds": 2}
+    days = {
+        first: [f"01/15/{year % 100:02}" for year in range(first, first + 20)] for first in (60, 90)
+    }
+    assert list(regpath.cv(table.assign(day=days[90]), **options).folds.fold[-4:]) == ["test"] * 4
+    with pytest.raises(RegpathError, match="two digits"):
+        regpath.cv(table.assign(day=days[60]), **options)

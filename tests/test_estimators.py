@@ -16,7 +16,8 @@ QUICK = {"n_alphas": 10, "n_jobs": 1}
 
 
 @parametrize_with_checks(
-    [kind(**QUICK) for kind in (PathRegressor, PathRegressorCV, PathClassifier, PathClassifierCV)]
+    [PathClassifierCV(n_jobs=1)]
+    + [kind(**QUICK) for kind in (PathRegressor, PathRegressorCV, PathClassifier, PathClassifierCV)]
 )
 def test_the_estimator_contract(estimator, check):
     check(estimator)
@@ -34,9 +35,7 @@ def test_arrays_give_the_lasso_of_scikit_learn():
 
 def test_a_frame_with_text_and_gaps_gives_what_cv_gives():
     table = messy().drop(columns=["w", "fold"]).rename(columns={"c": "target"})
-    ours = PathRegressorCV(l1_ratio=[0.5, 1], penalty="elastic_net").fit(
-        table.drop(columns="y"), table.y
-    )
+    ours = PathRegressorCV(l1_ratio=[0.5, 1]).fit(table.drop(columns="y"), table.y)
     theirs = regpath.cv(table, folds=5, l1_ratio=[0.5, 1])
     assert ours.cv_results_.equals(theirs.cv) and ours.features_.tolist() == theirs.features
     assert [ours.intercept_, *ours.coef_] == theirs.coefficients.coef.tolist()
@@ -60,3 +59,14 @@ def test_splitters_and_groups():
     assert_allclose(PathRegressorCV(cv=4).fit(x, table.y, groups=blocks).cv_results_, expected)
     with pytest.raises(ValueError, match="each row once"):
         PathRegressorCV(cv=ShuffleSplit(3, random_state=0)).fit(x, table.y)
+
+
+def test_parameters_as_scikit_learn_spells_them():
+    table = correlated(60, 3).assign(x2=np.arange(60) % 3)
+    options = {"penalty_factor": [1, 2, 1], "unpenalized": [0], "categorical": [False, False, True]}
+    ours = PathRegressorCV(alphas=20, scoring="neg_mean_absolute_error", n_jobs=-2, **options)
+    ours.fit(table.drop(columns="y").to_numpy(), table.y)
+    options = {"penalty_factor": "x1=2", "unpenalized": "x0", "categorical": "x2"}
+    assert_allclose(
+        ours.cv_results_, regpath.cv(table, n_alphas=20, metric="mae", folds=5, **options).cv
+    )

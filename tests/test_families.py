@@ -1,6 +1,7 @@
 """Logistic and Poisson paths."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
@@ -153,3 +154,18 @@ def test_cross_validated_scores_match_refits(metric):
 def test_refusals(y, options, message):
     with pytest.raises(RegpathError, match=message):
         regpath.path(file_b(y=y), **options)
+
+
+def test_an_extreme_outlier_gives_the_slope_or_a_refusal_that_names_it():
+    table = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6, 1e5], "y": [0, 1, 0, 1, 0, 1, 1]})
+    without = LogisticRegression(C=np.inf, tol=1e-12).fit(table[["x"]][:6], table.y[:6])
+    slope = regpath.fit(table, family="binomial", alpha=0).coefficients.coef[1]
+    assert slope == pytest.approx(without.coef_[0, 0], rel=1e-5)
+    with pytest.raises(regpath.RegpathError, match="stand-in value"):
+        regpath.fit(table.replace(1e5, 999999999), family="binomial", alpha=0)
+
+
+def test_an_outlier_that_ruins_its_fold_gets_a_warning():
+    table = pd.DataFrame({"x": [0, 1, 2, 3, 4, 5, 9999], "y": [1, 2, 4, 8, 16, 32, 3]})
+    warnings = regpath.cv(table, family="poisson", folds=3).warnings
+    assert "outlier_in_fold" in [note.code for note in warnings]

@@ -28,10 +28,12 @@ def test_any_order_extra_columns_gaps_and_unseen_levels(model, command, write):
     assert codes(found["warnings"]) == ["unseen_level"] and len(found["prediction"]) == 4
 
 
-def test_a_row_of_gaps_keeps_its_place(model, command, write):
-    ran = command("predict", model, write("x,colour\n0,red\nNA,NA\n2,red\n,\n"))
-    assert_allclose(np.log(read(io.StringIO(ran.out)).prediction), [4, 3, 8])
-    assert "no prediction for 1 row of separators" in ran.err
+@pytest.mark.parametrize("chunks", [[], ["--chunk-rows", 1]])
+def test_a_row_of_gaps_keeps_its_place(chunks, model, command, write):
+    new = write("x,colour\n0,red\n,\n,\n\n2,red\nNA,NA\n,\n,\n")
+    ran = command("predict", model, new, *chunks)
+    assert_allclose(np.log(read(io.StringIO(ran.out)).prediction), [4, 3, 3, 8, 3])
+    assert "no prediction for 2 empty rows at the end" in ran.err
 
 
 def test_levels_that_look_like_numbers_keep_their_meaning(command, write):
@@ -98,3 +100,26 @@ def test_a_saved_model_gives_the_training_score(options):
     fit = regpath.fit(table, alpha=0.05, out="run", **options)
     errors = table.y - regpath.load_model("run").predict(table).prediction
     assert errors.abs().mean(skipna=False) == pytest.approx(fit.metrics["train"]["mae"], rel=1e-10)
+
+
+def test_in_a_single_column_a_blank_line_is_a_gap(write):
+    model = regpath.fit(file_b(), alpha=0).model
+    assert_allclose(model.predict(write("x\n1\n\n2\n\n")).prediction, [12, 10, 14])
+
+
+def test_numbers_are_read_as_in_training_unless_told_otherwise(write):
+    file = write("area\ty\n1.000\t10\n2.000\t20\n900\t9\n")
+    regpath.fit(file, thousands=".", penalty="none", out="run")
+    model = regpath.load_model("run")
+    assert_allclose(model.predict(file).prediction, [10, 20, 9])
+    assert_allclose(model.predict(file, decimal=".").prediction, [0.01, 0.02, 9])
+
+
+def test_truth_values_match_in_any_case(write):
+    file = write(file_b(x=["FALSE", "FALSE", "TRUE", "TRUE"]))
+    assert_allclose(regpath.fit(file, alpha=0).model.predict(read(file)).prediction, [8, 8, 12, 12])
+
+
+def test_a_poisson_prediction_is_not_capped():
+    model = regpath.fit(file_b(y=np.exp([0, 0, 2, 2])), family="poisson", alpha=0).model
+    assert_allclose(np.log(model.predict(file_b(x=400)).prediction), 401)

@@ -72,6 +72,7 @@ SAME = {
     "sep line": "sep=;\n" + joined(sep=";"),
     "title": "Rents, by town\n\n" + CLEAN,
     "padded title": "Rents,,,\n,,,\n" + CLEAN,
+    "title of two cells": "Rents,,,\nExported:,2024-01-05,by hand,\n" + CLEAN,
     "comments": "# saved 2024\n# a, b, c, d\n" + CLEAN,
     "decimal commas": joined(sep=";").replace(".", ","),
     "decomposed": "".join(LINES[:15]) + unicodedata.normalize("NFD", "".join(LINES[15:])),
@@ -157,15 +158,48 @@ def test_the_option_that_the_message_names_mends_it(form, write, coefficients):
     assert_as_clean(coefficients(write(text), **option))
 
 
-_sums = [f"{TABLE.größe.sum():.2f}", "", str(TABLE.rooms.sum()), f"{TABLE.rent.sum():.2f}"]
+def _summary(label, statistic, table=TABLE):
+    return [label if name == "town" else f"{table[name].agg(statistic):.2f}" for name in table]
+
+
+_total = _summary("Total", "sum")
 REFUSED = {
     "currency": (with_rents("${}".format), "line 2.*currency"),
     "percent": (with_rents("{}%".format), "line 2.*percent"),
     "units row": (joined([ROWS[0], ["m2", "", "n", "CHF"], *ROWS[1:]]), "line 2.*units"),
     "two headers": (joined([["a", "b", "c", "d"], *ROWS]), "line 2.*second header"),
     "header repeated": (joined([*ROWS[:9], ROWS[0], *ROWS[9:]]), "line 10.*second header"),
-    "totals": (joined([*ROWS, [_sums[0], "Total", *_sums[2:]]]), "line 32 is a totals row"),
-    "bare totals": (joined([*ROWS, _sums]), "line 32 is a totals row"),
+    "totals": (joined([*ROWS, _total]), "line 32 is a totals row"),
+    "totals above a note": (
+        joined([*ROWS, _total, ["", "Source: ONS", "", ""]]),
+        "line 32 is a totals",
+    ),
+    "totals above means": (
+        joined([*ROWS, _total, _summary("Mean", "mean")]),
+        "line 32 is a totals",
+    ),
+    "means above deviations": (
+        joined([*ROWS, _summary("Mean", "mean"), _summary("SD", "std")]),
+        "line 32 is a totals",
+    ),
+    "totals first": (joined([ROWS[0], _total, *ROWS[1:]]), "line 2 is a totals"),
+    "subtotals": (
+        joined(
+            [
+                *ROWS[:11],
+                _summary("a Total", "sum", TABLE[:10]),
+                *ROWS[11:],
+                _summary("b Total", "sum", TABLE[10:]),
+            ]
+        ),
+        "line 12 is a totals",
+    ),
+    "mostly a mark": (
+        joined([*ROWS[:13], *(["\\N", *row[1:]] for row in ROWS[13:])]),
+        "line 14.*'größe' is not a number",
+    ),
+    "two faults": (joined([*ROWS, ["big", "Bern", "two", "5"]]), "'big'.*faults in 'rooms' too"),
+    "bare totals": (joined([*ROWS, _summary("", "sum")]), "line 32 is a totals row"),
     "no header": (joined(ROWS[1:]), "no header.*--no-header"),
     "short row": (joined([*ROWS[:6], ROWS[6][:3], *ROWS[7:]]), "line 7 has 3 fields"),
     "long row": (joined([*ROWS[:6], [*ROWS[6], "5"], *ROWS[7:]]), "line 7 has 5 fields"),
@@ -211,7 +245,21 @@ def test_repeated_names_get_a_suffix_and_a_warning(write):
     assert codes(result.warnings) == ["repeated_name"]
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%b %d, %Y", "%Y-%m-%d %H:%M"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%b %d, %Y",
+        "%Y-%m-%d %H:%M",
+        "%d%b%Y",
+        "%b-%y",
+        "%a %b %d %Y",
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%Y-W%W",
+        "%c",
+    ],
+)
 def test_a_date_column_is_never_a_category(form, write):
     days = pd.date_range("2024-01-01", periods=10, freq="9D").repeat(3)
     result = regpath.fit(write(TABLE.assign(day=days.strftime(form))), target="rent", alpha=0)
@@ -233,3 +281,20 @@ def test_a_missing_file_suggests_the_nearest(write):
 def test_a_cut_off_archive_is_refused(write):
     with pytest.raises(RegpathError, match="complete"):
         regpath.path(write(gzip.compress(CLEAN.encode())[:-30], "a.csv.gz"))
+
+
+def test_levels_called_total_or_average_are_data(write, coefficients):
+    table = TABLE.assign(town=TABLE.town.replace({"Bern": "Total", "Genève": "Average"}))
+    assert_as_clean(coefficients(write(table)), table)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("zip,y\n02139,1\n10001,2\n02139,4\n", "zero_padded"),
+        (",x,y\n0,1,1\n1,3,2\n0,2,4\n", "unnamed_feature"),
+        ("c,y\na,1\n#N/A,2\na,4\n", "mark_as_level"),
+    ],
+)
+def test_a_doubtful_reading_gets_a_notice(text, code, write):
+    assert code in codes(regpath.fit(write(text), alpha=1).notices)

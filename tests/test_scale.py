@@ -142,3 +142,34 @@ def test_an_unreachable_scheduler(table, command, write, monkeypatch):
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         error = command.error("path", write(table), "--scheduler", address)
     assert f"No Dask scheduler answers at {address}" in error
+
+
+def test_a_folder_says_what_it_did_not_read(table, write):
+    for name in ("b.csv", "notes.txt", "more/c.csv"):
+        write(table, f"parts/{name}")
+    write(table[:0], "parts/a.csv")
+    result = regpath.path("parts")
+    said = {note.code: note.message for note in result.notices}
+    assert "'more', 'notes.txt'" in said["files_skipped"] and "a.csv" in said["empty_parts"]
+    assert_same(result, regpath.path(table))
+
+
+@pytest.mark.parametrize("encode", ["onehot", "ordinal"])
+def test_parquet_keeps_the_types_of_its_frame(encode):
+    plain, random = correlated(60, 3), np.random.default_rng(0)
+    sizes = pd.Categorical(random.choice(["low", "mid", "high"], 60), ["low", "mid", "high"], True)
+    typed = plain.assign(
+        x0=plain.x0.astype("float16"),
+        x1=pd.to_timedelta(plain.x1.round(), "s"),
+        x2=pd.Categorical(random.choice([1, 2, 3], 60)),
+        size=sizes,
+        raw=[[b"a", b"\xff"][i] for i in random.integers(0, 2, 60)],
+        store=np.arange(60) % 7,
+    )[["store", "x0", "x1", "x2", "size", "raw", "y"]]
+    typed.set_index("store").to_parquet("data.parquet")
+    result = regpath.path("data.parquet", encode=encode)
+    assert_same(result, regpath.path(typed, encode=encode))
+    written = typed.assign(x0=typed.x0.astype(float), x1=plain.x1.round())
+    written["size"] = sizes.codes if encode == "ordinal" else sizes.astype(str)
+    assert_same(result, regpath.path(written, encode=encode))
+    assert ("x2_3" in result.features) == (encode == "onehot")

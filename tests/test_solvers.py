@@ -313,3 +313,23 @@ def test_wide_least_squares_is_the_pseudoinverse(options):
     )
     assert_allclose(fit.coefficients.coef_scaled[1:], np.linalg.pinv(z, 1e-10) @ y, rtol=1e-8)
     assert fit.to_dict()["df"] == 19 + ("no_intercept" in options)
+
+
+def test_ridge_on_features_of_vastly_different_sizes():
+    result = regpath.path(CREDIT, penalty="l2", features="Income,Limit,Age", degree=4, scale="none")
+    table = read(CREDIT)
+    x = np.column_stack(
+        [table[c].astype(float) ** k for c in ("Income", "Limit", "Age") for k in (1, 2, 3, 4)]
+    )
+    x, y, coefs = (
+        x - x.mean(axis=0),
+        table.Balance - table.Balance.mean(),
+        result.path.to_numpy()[:, 2:],
+    )
+    gradient = (y.to_numpy() - coefs @ x.T) @ x - result.alphas[:, None] * coefs
+    assert np.abs(gradient).max() <= 1e-9 * np.abs(y @ x).max()
+
+
+def test_adam_that_diverges_saves_nothing():
+    with pytest.raises(regpath.RegpathError, match="--learning-rate"):
+        regpath.fit(CREDIT, solver="adam", alpha=10, learning_rate=1e300, epochs=2)

@@ -26,6 +26,7 @@ class Comparison:
     largest: float = 0.0
     """The largest relative difference among those that differ."""
     detail: str = ""
+    """Where the largest absolute difference is."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _compare(
         return Comparison(
             file, differing=len(unmatched), detail=f"only one has {listing(unmatched, 3)}"
         )
-    values, differing, largest, detail = 0, 0, 0.0, ""
+    values, differing, largest, widest, detail = 0, 0, 0.0, 0.0, ""
     for key, column in a.items():
         if len(column) != len(b[key]):
             return Comparison(
@@ -84,14 +85,31 @@ def _compare(
             )
         differences = tolerance.differences(column, b[key])
         values, differing = values + len(column), differing + int(np.count_nonzero(differences))
-        if differences.max(initial=0) > largest:
-            row = int(differences.argmax())
-            place = f"{key}, row {row + 1}" if file.endswith(".csv") else key
-            largest, detail = (
-                float(differences[row]),
-                f"{place}: {_pair((column[row], b[key][row]))}",
+        largest = max(largest, float(differences.max(initial=0)))
+        gaps = _gaps(column, b[key]) * (differences > 0)
+        if gaps.max(initial=0) > widest:
+            row = int(gaps.argmax())
+            widest, detail = (
+                gaps[row],
+                f"{_place(file, a, key, row)}: {_pair((column[row], b[key][row]))}",
             )
     return Comparison(file, values, differing, largest, detail)
+
+
+def _gaps(a: Array, b: Array) -> Array:
+    """Absolute, as any number differs from 0 by 100%. Where there is no gap to measure, 1."""
+    if a.dtype.kind not in "iuf" or b.dtype.kind not in "iuf":
+        return np.ones(len(a))
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num(np.abs(a - b), nan=1)
+
+
+def _place(file: str, columns: dict[str, Array], key: str, row: int) -> str:
+    if not file.endswith(".csv"):
+        return key
+    if "feature" in columns:
+        return f"{key} of {columns['feature'][row]}"
+    return f"{key}, row {row + 1}"
 
 
 def _pair(values: Sequence[Any]) -> str:

@@ -20,6 +20,7 @@ TRANSFORMS: dict[str, tuple[Any, Any, str]] = {
 
 # Its square, summed over any number of rows, is still finite.
 LARGEST_VALUE = 1e140
+_TRUTHS = ("true", "false")
 _DIGITS = r"\d[\d.,'’\s]*"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽¢]|USD|EUR|GBP|CHF|JPY|INR|kr\.?|zł)"
 _DECORATIONS = [
@@ -29,7 +30,10 @@ _DECORATIONS = [
     (r"[+-]?\d{1,3}(['’]\d{3})+(\.\d+)?", 'apostrophes in it. Give --thousands "\'"'),
     (r"[+-]?\d{1,3}(,\d{2})+,\d{3}(\.\d+)?", "commas in it. Give --thousands ,"),
     (r"[+-]?\d*,\d+([eE][+-]?\d+)?", "a decimal comma. Give --decimal ,"),
-    (r"[+-]?\d*\.\d+", "a decimal point among decimal commas. Use one mark throughout"),
+    (
+        r"[+-]?\d*\.\d+",
+        "a decimal point among decimal commas. Use one mark, and name it with --decimal",
+    ),
     (rf"[+-]?\.?{_DIGITS}%", "a percent sign. Save the column as plain numbers"),
     (
         rf"[-(]?({_CURRENCY}\s*[-(]?{_DIGITS}|{_DIGITS}{_CURRENCY})\)?",
@@ -54,17 +58,20 @@ def refuse_word(name: str, place: str, cell: str, is_feature: bool) -> NoReturn:
         )
     raise RegpathError(
         f"{shown} is not a number. Correct it; delete the line if it holds units, totals or a "
-        f"second header; or, if it marks a gap, give --na '{cell:.60}'.{labels}"
+        f"second header (or pass over a title with --skip-rows); or, if '{cell:.60}' marks a gap, "
+        f"list it with --na, beside any other marks.{labels}"
     )
 
 
-def numbers(table: Table, columns: Array, rows: Array, is_feature: bool = False) -> Array:
+def numbers(table: Table, columns: Array, rows: Array) -> Array:
     """(columns, rows), with NaN for gaps."""
     names = table.names
     for column in columns[np.isin(columns, list(table.labels))] if table.labels else ():
         labels = table.labels[column]
         if len(words := labels.word_rows(rows)):
-            refuse_word(names[column], table.where(words[0]), labels.cell(words[0]), is_feature)
+            refuse_word(
+                names[column], table.where(words[0]), labels.cell(words[0]), is_feature=False
+            )
     values = table.gather(columns, rows)
     for position in np.flatnonzero(~(np.abs(table.sums[columns]) < LARGEST_VALUE)):
         if len(huge := np.flatnonzero(np.abs(values[position]) > LARGEST_VALUE)):
@@ -80,15 +87,16 @@ def number_column(table: Table, name: str, rows: Array) -> Array:
     return numbers(table, np.array([table.positions[name]]), rows)[0]
 
 
-def transformed(values: Array, kind: str, name: str, table: Table, rows: Array) -> Array:
+def transformed(
+    values: Array, kind: str, name: str, table: Table, rows: Array, is_offset: bool = False
+) -> Array:
     function, _, domain = TRANSFORMS[kind]
     with np.errstate(all="ignore"):
         result = function(values)
     if len(outside := np.flatnonzero(~np.isfinite(result) & ~np.isnan(values))):
         value = values[outside[0]]
-        remedy = (
-            "Use log1p, which allows 0." if value == 0 else "Correct it, or drop the transform."
-        )
+        other = "with log1p, which allows 0" if value == 0 else "without the transform"
+        remedy = "Correct it, or delete the row." if is_offset else f"Correct it, or fit {other}."
         raise RegpathError(
             f"{table.where(rows[outside[0]])}: '{name}' is {value:g}, and {kind} needs values "
             f"{domain}. {remedy}"
@@ -100,16 +108,29 @@ def level_codes(table: Table, name: str, rows: Array, levels: Sequence[str], uns
     """Each row's position in `levels`, MISSING, or `unseen`."""
     labels = table.labels[table.positions[name]]
     code_of = {level: code for code, level in enumerate(levels)}
-    recoded = np.array([*(code_of.get(level, unseen) for level in labels.levels), MISSING])
+    # Excel, pandas and SQL each spell the two truth values their own way.
+    truths = {level.lower(): code for level, code in code_of.items() if level.lower() in _TRUTHS}
+    recoded = np.array(
+        [
+            *(code_of.get(level, truths.get(level.lower(), unseen)) for level in labels.levels),
+            MISSING,
+        ]
+    )
     return recoded[labels.codes[rows]]
 
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY, _YEAR = r"\d\d?(st|nd|rd|th)?", r"(\d\d|\d{4})"
+_DAY_FORMS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    rf"\d\d?[-/.]\d\d?[-/.]{_YEAR}",
+    r"\d{4}([-/](0[1-9]|1[0-2])|-?W\d\d(-\d)?)|(0?[1-9]|1[0-2])/\d{4}",
+    rf"{_DAY}[-./ ]*{_MONTH}[-,/ ]*{_YEAR}",
+    rf"{_MONTH} +{_DAY},?( [\d:]+( \w+)?)? \d{{4}}",
+    rf"{_MONTH}[- ]{_YEAR}|\d{{4}}[- ]{_MONTH}(-\d\d)?",
+)
 _DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d|\d{{4}})|\d{{4}}-(0[1-9]|1[0-2])"
-    rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
-    r"([T, ]+\d\d?:.*)?",
-    re.I,
+    rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({'|'.join(_DAY_FORMS)})([T,: ]+\d\d?:.*)?", re.I
 )
 
 

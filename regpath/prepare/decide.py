@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regpath.errors import RegpathError
-from regpath.names import FULL_WIDTH, Matcher, listing
+from regpath.names import FULL_WIDTH, Matcher, clean, listing
 from regpath.notes import Notes
 from regpath.prepare.cells import decoration, looks_like_date, refuse_word
 from regpath.prepare.plan import Column
@@ -21,6 +21,7 @@ _IDENTIFIER = re.compile(
     r"|obs|no\.?|nr|#|unnamed: 0|\.\.\.1)|.*[a-z]I[dD]"
 )
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,8}[23]?)")
+_MOST_MARKS = 5
 _NOTICES = {
     "identifier": "Left out as row identifiers: {}. --features keeps a column.",
     "date": "Left out as dates: {}. --features uses a date as days, --categorical as labels.",
@@ -59,10 +60,16 @@ class Judge:
     def verdicts(self, notes: Notes) -> list[Verdict]:
         candidates = set(self.roles.candidates)
         self._left_out: dict[str, list[str]] = {code: [] for code in _NOTICES}
-        verdicts = [
-            self._candidate(position) if name in candidates else self._other(position)
-            for position, name in enumerate(self.names)
-        ]
+        verdicts, faults = [], {}
+        for position, name in enumerate(self.names):
+            try:
+                verdicts.append((self._candidate if name in candidates else self._other)(position))
+            except RegpathError as fault:
+                faults[name] = fault
+        if faults:
+            first, *others = faults
+            more = f" There are faults in {listing(others)} too." if others else ""
+            raise RegpathError(f"{faults[first]}{more}")
         for code, names in self._left_out.items():
             if names:
                 notes.notice(code, _NOTICES[code].format(listing(names)))
@@ -164,6 +171,9 @@ class Judge:
         levels = sorted(text.levels)
         if name not in self.roles.categorical:
             _refuse_near_twins(name, levels)
+        order = self.roles.orders.get(name, ()) if settings.encode == "ordinal" else ()
+        places = {clean(level): place for place, level in enumerate(order)}
+        levels.sort(key=lambda level: places.get(level, len(places)))
         if name in self.roles.references:
             wanted = self.roles.references[name]
             first = Matcher(levels, "level").position(wanted, f"--reference {name}")
@@ -180,7 +190,7 @@ class Judge:
         reason = {
             "onehot": f"one-hot, reference {levels[0] if levels else 'none'}",
             "full": "an indicator a level",
-            "ordinal": "codes in sorted order",
+            "ordinal": f"codes in {'its own' if order else 'sorted'} order",
         }[settings.encode]
         gaps = f"; gaps: {'own level' if column.missing_level else 'mode'}" if text.gaps else ""
         return self._verdict(position, "feature", reason + gaps, column)
@@ -199,6 +209,10 @@ def _refuse_numbers_as_text(name: str, text: TextSurvey) -> None:
     if 2 * sum(bool(decoration(example)) for example in text.examples) > len(text.examples):
         if not decoration(cell):
             place, cell = f"From {place}", next(filter(decoration, text.examples))
+        refuse_word(name, place, cell, is_feature=True)
+    # Many different numbers beside a few words, however often those occur, are numbers with marks.
+    numbers = len(text.levels) - len(text.examples) if text.levels else 0
+    if len(text.examples) <= _MOST_MARKS and numbers > max(3 * len(text.examples), 7):
         refuse_word(name, place, cell, is_feature=True)
     units = Counter(m[1] for m in map(_WITH_UNIT.fullmatch, text.examples) if m)
     if units and units.most_common(1)[0][1] > max(0.9 * len(text.examples), 12):

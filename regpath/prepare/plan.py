@@ -170,7 +170,7 @@ class Plan:
     def inputs(self, table: Table, rows: Array) -> Inputs:
         columns, positions = self.columns, table.positions
         plain = np.fromiter(map(positions.__getitem__, self._number_names), int)
-        numbers = cells.numbers(table, plain, rows, is_feature=True)
+        numbers = cells.numbers(table, plain, rows)
         for k, column in self._special_numbers:
             if column.kind == "date":
                 numbers = np.insert(numbers, k, cells.days(table, column.name, rows), axis=0)
@@ -187,10 +187,12 @@ class Plan:
                 )
         return Inputs(numbers, codes)
 
-    def unseen_levels(self, table: Table, rows: Array, inputs: Inputs) -> Counter[tuple[str, str]]:
-        """Rows by (column, level)."""
+    def unseen_levels(
+        self, table: Table, rows: Array, by_column: Array
+    ) -> Counter[tuple[str, str]]:
+        """Rows by (column, level), from the codes of `inputs`."""
         found: Counter[tuple[str, str]] = Counter()
-        for codes, column in zip(inputs.codes, (self.columns[i] for i in self.categories)):
+        for codes, column in zip(by_column, (self.columns[i] for i in self.categories)):
             labels = table.labels[table.positions[column.name]]
             found.update(
                 (column.name, labels.cell(row) or "missing") for row in rows[codes == UNSEEN]

@@ -1,7 +1,7 @@
 """Which column does what, as far as the options and the header alone can say."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regpath.errors import RegpathError
 from regpath.names import Matcher
@@ -24,6 +24,8 @@ class Roles:
     categorical: frozenset[str]
     transforms: dict[str, str]
     references: dict[str, str]
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The levels of categories that were stored as ordered."""
 
 
 def assign_roles(names: Sequence[str], settings: Settings, notes: Notes) -> Roles:

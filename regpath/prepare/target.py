@@ -26,7 +26,9 @@ class Target:
     def offsets(self, table: Table, name: str, rows: Array) -> Array:
         values = complete_column(table, name, rows, "offset")
         if self.offset_transform:
-            values = cells.transformed(values, self.offset_transform, name, table, rows)
+            values = cells.transformed(
+                values, self.offset_transform, name, table, rows, is_offset=True
+            )
         if len(bad := np.flatnonzero(np.abs(values) > _LARGEST_OFFSET)):
             raise RegpathError(
                 f"{table.where(rows[bad[0]])}: the offset in '{name}' is {values[bad[0]]:g}, but "

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from regpath.arrays import Array
-from regpath.read.cells import Column, Notation
+from regpath.read.cells import Column, Notation, cell_text
 from regpath.read.layout import Layout
 from regpath.read.table import MISSING, Table
 
@@ -100,7 +100,7 @@ def _parse_columns(
 
 def _coded(array: Any, notation: Notation, as_text: bool) -> Column:
     codes = _matrix(pa.RecordBatch.from_arrays([array.indices], ["codes"]))[0]
-    levels = ["" if level is None else str(level) for level in array.dictionary.to_pylist()]
+    levels = list(map(cell_text, array.dictionary.to_pylist()))
     return notation.coded_column(np.nan_to_num(codes, nan=MISSING).astype(int), levels, as_text)
 
 
@@ -122,12 +122,14 @@ def typed_table(
     """A batch of a Parquet file, read as its CSV would be."""
     values, columns, numeric = np.empty((len(names), batch.num_rows)), {}, []
     for position, (name, kind) in enumerate(zip(names, batch.schema.types)):
+        if pa.types.is_float16(kind):
+            batch = batch.set_column(position, name, batch[position].cast(pa.float32()))
         if (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and name not in as_text:
             numeric.append(position)
             continue
         array = batch[position]
-        if pa.types.is_nested(kind) or pa.types.is_null(kind):
-            array = pa.array([cell and str(cell) for cell in array.to_pylist()], pa.string())
+        if pa.types.is_nested(kind) or pa.types.is_null(kind) or hasattr(kind, "storage_type"):
+            array = pa.array(map(cell_text, array.to_pylist()), pa.string())
         columns[position] = _coded(array.dictionary_encode(), notation, name in as_text)
         values[position] = columns[position][0]
     if numeric:

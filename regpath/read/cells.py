@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +16,21 @@ from regpath.read.table import MISSING, Labels
 
 _MISSING_MARKS = frozenset({"na", "n/a", "nan", "null"})
 _SPREADSHEET_ERRORS = "#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE! #SPILL! #CALC! #ERROR!"
-_MISSING_NUMBER_MARKS = frozenset({"?", ".", "-", *_SPREADSHEET_ERRORS.split()})
+MISSING_NUMBER_MARKS = frozenset({"?", ".", "-", *_SPREADSHEET_ERRORS.split()})
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.I | re.ASCII)
 _ONLY_NUMERALS = re.compile(r"[0-9eE+\-. ]*")
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
 
 Column = tuple[Array, Labels | None]
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV would hold it. A duration counts seconds."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, timedelta):
+        return str(value.total_seconds())
+    return "" if value is None else str(value)
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ class Notation:
         """The usual spellings, for a parser that matches them exactly."""
         if self.na is not None:
             return ["", *self.na]
-        return ["", "NA", "N/A", "n/a", "na", "NaN", "null", "NULL", *_MISSING_NUMBER_MARKS]
+        return ["", "NA", "N/A", "n/a", "na", "NaN", "null", "NULL", *MISSING_NUMBER_MARKS]
 
     @cached_property
     def _grouped(self) -> re.Pattern[str]:
@@ -50,7 +60,7 @@ class Notation:
 
     def number(self, cell: str) -> float | None:
         """The cell's value, NaN for a gap, or None for a word."""
-        if self.is_missing(cell) or (self.na is None and cell in _MISSING_NUMBER_MARKS):
+        if self.is_missing(cell) or (self.na is None and cell in MISSING_NUMBER_MARKS):
             return math.nan
         if not cell.isascii():
             cell = cell.translate(FULL_WIDTH).replace("\N{MINUS SIGN}", "-")

@@ -74,7 +74,8 @@ class DelimitedFile:
         text = unix_lines(head).decode("utf-8-sig", "replace")
         self.layout = find_layout(text, label, settings, notes)
         self.names, self.unnamed_first = self.layout.names, self.layout.unnamed_first
-        self.categorical: frozenset[str] = frozenset()
+        self.categorical: dict[str, tuple[str, ...]] = {}
+        self.zero_padded = self.layout.zero_padded
         lines = head.splitlines(keepends=True)
         mark = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
         self.body_offset = max(mark, sum(map(len, lines[: self.layout.lines_above])))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regpath.notes import Notes
-from regpath.read.cells import Notation
+from regpath.read.cells import Notation, cell_text
 from regpath.read.layout import column_names
 from regpath.read.table import Table
 from regpath.settings import Settings
@@ -32,9 +32,12 @@ class FrameSlice:
                 numeric.append(position)
                 continue
             column = self.frame.iloc[:, position]
-            codes, levels = pd.factorize(column.astype(str).where(column.notna()))
+            column = column.dt.total_seconds() if dtype.kind == "m" else column
+            is_plain = column.dtype != object
+            texts = column.astype(str) if is_plain else column.map(cell_text)
+            codes, levels = pd.factorize(texts.where(column.notna()))
             # Python wrote the numbers among these cells, whatever --decimal says of the text.
-            notation = Notation(na=self.notation.na) if dtype.kind in "iuf" else self.notation
+            notation = Notation(na=self.notation.na) if dtype.kind in "iufm" else self.notation
             values[position], found = notation.coded_column(codes, list(levels), name in as_text)
             if found is not None:
                 labels[position] = found
@@ -53,11 +56,12 @@ class Frame:
         self.names = column_names([str(name) for name in frame.columns], notes)
         decimal = settings.decimal or ("," if settings.thousands == "." else ".")
         self.notation = Notation(decimal, settings.thousands, settings.na)
-        self.categorical = frozenset(
-            name
+        self.categorical = {
+            name: tuple(map(cell_text, dtype.categories)) if dtype.ordered else ()
             for name, dtype in zip(self.names, frame.dtypes)
             if isinstance(dtype, pd.CategoricalDtype)
-        )
+        }
+        self.zero_padded: frozenset[str] = frozenset()
 
     def pieces(self, rows: int | None) -> Iterator[FrameSlice]:
         rows = rows or max(self.size, 1)

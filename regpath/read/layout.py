@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from regpath.errors import RegpathError
+from regpath.errors import NoRowsError, RegpathError
 from regpath.names import clean, count, listing, made_unique
 from regpath.notes import Notes
 from regpath.read.cells import Notation
@@ -16,6 +16,7 @@ from regpath.settings import Settings
 _SAMPLE_CELLS = 60_000
 _COMMA_NUMBER = re.compile(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
+_ZERO_PADDED = re.compile(r"0\d{2,}")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -30,6 +31,10 @@ class Layout:
     """How many lines come before the first data row."""
     worded: frozenset[str]
     """Columns with a word in the first rows: a hint for the fast parser."""
+    zero_padded: frozenset[str]
+    """Columns with a cell such as 02139 in the first rows."""
+    keeps_bare_rows: bool
+    """Whether a row without any value is a row of gaps, so that predictions line up with rows."""
 
 
 def column_names(header: Sequence[str], notes: Notes) -> list[str]:
@@ -39,7 +44,7 @@ def column_names(header: Sequence[str], notes: Notes) -> list[str]:
         notes.warn(
             "repeated_name",
             f"The header repeats a column name; the later ones are called {listing(renamed)}. "
-            "Rename them, or leave copies out with --drop.",
+            "Rename them in the file.",
         )
     return unique
 
@@ -56,7 +61,7 @@ def find_layout(head: str, file: str, settings: Settings, notes: Notes) -> Layou
     sample = _sample(text, sep, skipped + 1)
     if not sample:
         remedy = "Lower --skip-rows." if settings.skip_rows else "Give a header and data rows."
-        raise RegpathError(f"{file} is empty. {remedy}")
+        raise NoRowsError(f"{file} is empty. {remedy}")
 
     start = _table_start(sample) if settings.skip_rows is None else 0
     if start:
@@ -66,7 +71,7 @@ def find_layout(head: str, file: str, settings: Settings, notes: Notes) -> Layou
         )
     first, rows = sample[start], sample[start if settings.no_header else start + 1 :]
     if not rows:
-        raise RegpathError(f"{file} has a header but no data rows. Add rows below it.")
+        raise NoRowsError(f"{file} has a header but no data rows. Add rows below it.")
     notation = _notation(rows, sep, file, settings, notes)
     header = _header([""] * len(first.cells) if settings.no_header else first.cells, rows, notation)
     columns = [
@@ -84,6 +89,10 @@ def find_layout(head: str, file: str, settings: Settings, notes: Notes) -> Layou
         unnamed_first=not settings.no_header and not clean(header[0]),
         lines_above=first.line - 1 if settings.no_header else first.last_line,
         worded=frozenset(name for name, has_word in zip(names, worded) if has_word),
+        zero_padded=frozenset(
+            name for name, cells in zip(names, columns) if any(map(_ZERO_PADDED.fullmatch, cells))
+        ),
+        keeps_bare_rows=settings.command == "predict",
     )
 
 
@@ -128,9 +137,24 @@ def _separator(text: str) -> str:
     return best if scores[best] else ","
 
 
+def _has_number(record: Record) -> bool:
+    return any(re.fullmatch(r"[\d\s.,eE+-]*\d\s*", cell) for cell in record.cells)
+
+
+def _padded_titles(sample: Sequence[Record], width: int) -> int:
+    """How many records, which a spreadsheet filled up with empty cells, stand above the names."""
+    for position, (record, following) in enumerate(pairwise(sample[:12])):
+        if "".join(record.cells[width - 1 :]).strip():
+            are_names = all(map(str.strip, record.cells[:width])) and not _has_number(record)
+            return position if are_names and _has_number(following) else 0
+    return 0
+
+
 def _table_start(sample: Sequence[Record]) -> int:
     """The position of the first record that is no title or comment."""
     width, _ = _usual_width(sample)
+    if padded := _padded_titles(sample, width):
+        return padded
     for position, (record, following) in enumerate(pairwise(sample)):
         cells = (
             record.cells[1:]
@@ -138,7 +162,7 @@ def _table_start(sample: Sequence[Record]) -> int:
             else record.cells
         )
         filled, filled_below = (sum(map(bool, map(str.strip, c))) for c in (cells, following.cells))
-        names_below = not any(re.fullmatch(r"[\d\s.,eE+-]*\d\s*", cell) for cell in following.cells)
+        names_below = not _has_number(following)
         # A title, or a remark that happens to hold separators, has the real header below it.
         if names_below and (_is_comment(record) or filled == 1 < filled_below):
             continue

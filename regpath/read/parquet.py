@@ -12,7 +12,7 @@ import pyarrow.parquet
 from regpath.errors import RegpathError
 from regpath.notes import Notes
 from regpath.read.arrow import typed_table
-from regpath.read.cells import Notation
+from regpath.read.cells import Notation, cell_text
 from regpath.read.layout import column_names
 from regpath.read.table import Table
 from regpath.settings import Settings
@@ -47,13 +47,27 @@ class ParquetFile:
         self.notation = Notation(na=settings.na)
         with self._opened() as file:
             schema, self.estimated_rows = file.schema_arrow, file.metadata.num_rows
-        # pandas stores a nameless index under such a name; it is no column of the table.
+        by_pandas = schema.pandas_metadata or {}
+        # pandas stores its index last. A named one comes first, as in its CSV; others are no data.
+        index = [name for name in by_pandas.get("index_columns", ()) if isinstance(name, str)]
         stored = [field for field in schema if not field.name.startswith("__index_level_")]
+        stored.sort(key=lambda field: field.name not in index)
         self.stored_names = [field.name for field in stored]
         self.names, self.unnamed_first = column_names(self.stored_names, notes), False
-        self.categorical = frozenset(
-            name for name, field in zip(self.names, stored) if pa.types.is_dictionary(field.type)
-        )
+        kinds = {c.get("field_name"): c.get("pandas_type") for c in by_pandas.get("columns", ())}
+        self.categorical = {
+            name: self._order(field)
+            for name, field in zip(self.names, stored)
+            if pa.types.is_dictionary(field.type) or kinds.get(field.name) == "categorical"
+        }
+        self.zero_padded: frozenset[str] = frozenset()
+
+    def _order(self, field: Any) -> tuple[str, ...]:
+        if not (getattr(field.type, "ordered", False) and self.estimated_rows):
+            return ()
+        with self._opened() as file:
+            first = next(file.iter_batches(1, columns=[field.name]))[0]
+        return tuple(map(cell_text, first.dictionary.to_pylist()))
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:

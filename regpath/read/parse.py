@@ -36,15 +36,18 @@ def parse_any(data: bytes, first_line: int, layout: Layout, as_text: frozenset[s
             "--encoding cp1252."
         ) from None
     width = len(layout.names)
-    rows, lines, text_lines, bare_rows = [], [], text.split("\n"), 0
+    rows, lines, text_lines, bare = [], [], text.split("\n"), 0
     for record in records(text, layout.sep, first_line):
         if record.last_line > record.line:
             spanned = text_lines[record.line - first_line : record.last_line - first_line + 1]
             _require_closed_quotes("\n".join(spanned), record, layout)
-        # In a single column, a quoted empty cell is the only way to write a gap.
+        # In a single column, a quoted empty cell is how pandas writes a gap.
         if record.is_blank and not (width == 1 and record.cells == [""]):
-            bare_rows += len(record.cells) > 1
-            continue
+            if not (layout.keeps_bare_rows and max(len(record.cells), 1) >= width):
+                continue
+            record, bare = record._replace(cells=[""] * width), bare + 1
+        else:
+            bare = 0
         rows.append(record.cells if len(record.cells) == width else _trimmed(record, layout))
         lines.append(record.line)
     values, labels = np.empty((width, len(rows))), {}
@@ -53,7 +56,7 @@ def parse_any(data: bytes, first_line: int, layout: Layout, as_text: frozenset[s
         if found is not None:
             labels[position] = found
     parts = [(0, f"{layout.file}, line")]
-    return Table(layout.names, values, labels, np.array(lines, int), parts, bare_rows)
+    return Table(layout.names, values, labels, np.array(lines, int), parts, bare)
 
 
 def _require_closed_quotes(text: str, record: Record, layout: Layout) -> None:

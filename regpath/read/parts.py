@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Protocol
 
-from regpath.errors import RegpathError
+from regpath.errors import NoRowsError, RegpathError
 from regpath.names import listing, suggestion
 from regpath.notes import Notes
 from regpath.read.delimited import DECOMPRESSORS, DelimitedFile
@@ -33,7 +33,9 @@ class Part(Protocol):
     label: str
     names: list[str]
     unnamed_first: bool
-    categorical: frozenset[str]
+    categorical: dict[str, tuple[str, ...]]
+    """The columns stored as categories, each with its levels if they are stored as ordered."""
+    zero_padded: frozenset[str]
     size: int
 
     @property
@@ -52,8 +54,8 @@ def open_parts(data: Any, settings: Settings, notes: Notes, cleanup: ExitStack) 
         if sys.stdin is None or sys.stdin.isatty():
             raise RegpathError("Nothing is piped to standard input. Pipe a table, or name a file.")
         return [_open(_spooled(sys.stdin.buffer, cleanup), "standard input", settings, notes)]
-    parts = []
-    for path in _paths(data):
+    paths, parts, empty = _paths(data, notes), [], []
+    for path in paths:
         try:
             file = (
                 path
@@ -61,8 +63,14 @@ def open_parts(data: Any, settings: Settings, notes: Notes, cleanup: ExitStack) 
                 else _spooled(cleanup.enter_context(path.open("rb")), cleanup)
             )
             parts.append(_open(file, str(path), settings, notes))
+        except NoRowsError:
+            if not parts and path == paths[-1]:
+                raise
+            empty.append(str(path))
         except OSError as error:
             raise RegpathError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
+    if empty:
+        notes.notice("empty_parts", f"Skipped parts without rows: {listing(empty, 3)}.")
     for part in parts[1:]:
         if differing := sorted(set(part.names) ^ set(parts[0].names)):
             raise RegpathError(
@@ -84,17 +92,30 @@ def _spooled(stream: IO[bytes], cleanup: ExitStack) -> Path:
     return path
 
 
-def _paths(data: str) -> list[Path]:
+def _folder_paths(folder: Path, notes: Notes) -> list[Path]:
+    children = [child for child in sorted(folder.iterdir()) if child.name[0] not in "._"]
+    if any(child.is_dir() and "=" in child.name for child in children):
+        raise RegpathError(
+            f"{folder} keeps a column in the names of its subfolders, which would be lost. "
+            f"Write the column into the files, or accept that with a glob: '{folder}/*/*'."
+        )
+    if not (found := list(filter(_is_table, children))):
+        raise RegpathError(f"The folder {folder} has no .csv, .tsv or .parquet file. Name a file.")
+    if skipped := [child.name for child in children if not _is_table(child)]:
+        notes.notice(
+            "files_skipped",
+            f"In {folder}, did not read {listing(skipped, 4)}: only its own .csv, .tsv and "
+            ".parquet files are parts. A quoted glob takes others.",
+        )
+    return found
+
+
+def _paths(data: str, notes: Notes) -> list[Path]:
     path = Path(data)
     if path.is_dir():
-        if any(child.is_dir() and "=" in child.name for child in path.iterdir()):
-            raise RegpathError(
-                f"{data} keeps a column in the names of its subfolders, which would be lost. "
-                f"Write the column into the files, or accept that with a glob: '{path}/*/*'."
-            )
-        if found := [child for child in sorted(path.iterdir()) if _is_table(child)]:
-            return found
-        raise RegpathError(f"The folder {data} has no .csv, .tsv or .parquet file. Name a file.")
+        return _folder_paths(path, notes)
+    if path.suffix.lower() == ".toml":
+        raise RegpathError(f"{data} is a config, not a table. Give it as --config {data}.")
     if os.path.exists(data):
         return [path]
     if found := [Path(m) for m in sorted(glob.glob(data, recursive=True)) if os.path.isfile(m)]:
@@ -105,7 +126,7 @@ def _paths(data: str) -> list[Path]:
 
 def _is_table(path: Path) -> bool:
     plain = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
-    return path.is_file() and path.name[0] not in "._" and plain.suffix.lower() in _TABLE_SUFFIXES
+    return path.is_file() and plain.suffix.lower() in _TABLE_SUFFIXES
 
 
 def _open(path: Path, label: str, settings: Settings, notes: Notes) -> Part:

@@ -52,7 +52,8 @@ class Source:
         first = self.parts[0]
         self.label = first.label if len(self.parts) == 1 else str(data)
         self.names, self.unnamed_first = first.names, first.unnamed_first
-        self.as_text = self.categorical = first.categorical
+        self.categorical, self.as_text = first.categorical, frozenset(first.categorical)
+        self.zero_padded = first.zero_padded
         self.paths = [part.path for part in self.parts if part.path]
         self.estimated_rows = sum(part.estimated_rows for part in self.parts)
         self.streaming = False

@@ -37,8 +37,8 @@ class Table:
     lines: Array
     parts: Sequence[tuple[int, str]]
     """The first row of each file in the table, and its place in messages ('a.csv, line')."""
-    bare_rows: int = 0
-    """The rows of separators alone, which were skipped."""
+    trailing_bare: int = 0
+    """How many of the last rows had nothing written in them, where such rows are kept."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -86,7 +86,7 @@ def joined(chunks: Iterable[Table], expected_rows: float) -> Table:
 
     Values are copied over as they come, so that the chunks are never all held beside the whole.
     """
-    values, filled = np.empty((0, 0)), 0
+    values, filled, bare = np.empty((0, 0)), 0, 0
     rest: list[Table] = []
     parts: list[tuple[int, str]] = []
     for chunk in chunks:
@@ -100,19 +100,14 @@ def joined(chunks: Iterable[Table], expected_rows: float) -> Table:
         if not parts or parts[-1][1] != chunk.parts[0][1]:
             parts.append((filled, chunk.parts[0][1]))
         rest.append(replace(chunk, values=np.empty(0)))
-        filled = end
+        filled, bare = end, chunk.trailing_bare + bare * (chunk.trailing_bare == len(chunk))
     labels = {
         column: _joined_labels([chunk.labels[column] for chunk in rest])
         for column in set.intersection(*(set(chunk.labels) for chunk in rest))
     }
-    lines, bare_rows = np.concatenate([c.lines for c in rest]), sum(c.bare_rows for c in rest)
+    lines = np.concatenate([chunk.lines for chunk in rest])
     return Table(
-        rest[0].names,
-        _packed(values, filled),
-        dict(sorted(labels.items())),
-        lines,
-        parts,
-        bare_rows,
+        rest[0].names, _packed(values, filled), dict(sorted(labels.items())), lines, parts, bare
     )
 
 

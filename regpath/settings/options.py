@@ -226,9 +226,6 @@ class Settings:
         *STUDIES, many=True)
     # fmt: on
 
-    def takes(self, option: str) -> bool:
-        return self.command in OPTIONS[option].commands
-
     @property
     def has_l1(self) -> bool:
         return self.penalty in ("l1", "group", "elastic_net")

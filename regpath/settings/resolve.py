@@ -38,6 +38,8 @@ def resolve(command: str, data: Any, flags: Mapping[str, Any]) -> Settings:
         for chosen, displaced in (pair, pair[::-1]):
             if chosen in flags:
                 from_file.pop(displaced, None)
+    if "l1_ratio" in flags:
+        from_file.pop("penalty", None)
     chosen_values = {
         name: _parsed(name, from_file[name], f"{config}: {flag(name)[2:]}")
         for name in known
@@ -75,7 +77,8 @@ def _parsed(name: str, value: Any, where: str) -> Any:
     except ValueError as error:
         typed = ",".join(value) if isinstance(value, values.Repeated) else value
         end = "" if str(error).endswith("?") else "."
-        raise RegpathError(f"{where} cannot be {typed!r:.60}: {error}{end}") from None
+        shown = f"of type {type(value).__name__}" if getattr(value, "ndim", 0) else f"{typed!r:.60}"
+        raise RegpathError(f"{where} cannot be {shown}: {error}{end}") from None
 
 
 def _refuse(condition: object, message: str) -> None:

@@ -31,7 +31,7 @@ def items(value: Any) -> list[Any]:
 
 def text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | Real):
-        raise ValueError("expected text")
+        raise ValueError("expected text, such as the name of a column")
     return str(value)
 
 

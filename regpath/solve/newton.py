@@ -12,6 +12,9 @@ from regpath.solve.penalties import Penalty
 from regpath.solve.quadratic import Gram
 
 _MOST_STEPS = 200
+# Near separation the objective is flat, and the goal leaves coefficients only six digits. Where
+# it costs next to nothing, one more step gives them all.
+_POLISH_UP_TO_VALUES, _POLISHED = 20_000, 1e-4
 
 
 class Newton:
@@ -26,15 +29,18 @@ class Newton:
 
     def solve(self, l1: float, l2: float) -> Array:
         problem, previous = self.problem, np.inf
+        polishes = problem.features.size <= _POLISH_UP_TO_VALUES
         objective = self._objective(self.coefs, self.eta, l1, l2)
         if (guess := self._extrapolated(l1 + l2)) is not None:
             objective = self._move(guess, objective, l1, l2, tries=1) or objective
         for _ in range(min(self.effort.max_iter, _MOST_STEPS)):
             pull = problem.pull_at(problem.family.mean(self.eta))
             violation = float(self.penalty.violation(pull, self.coefs, l1, l2))
-            if violation <= self.effort.goal:
+            is_done = violation <= self.effort.goal
+            if is_done and (not polishes or violation <= _POLISHED * self.effort.goal):
                 break
-            is_fresh = self.model is None or violation > self.patience * previous
+            polishes &= not is_done
+            is_fresh = is_done or self.model is None or violation > self.patience * previous
             goal = self._newton_goal(pull, l1, l2, is_fresh)
             reached, previous = self._move(goal, objective, l1, l2, tries=30), violation
             if reached is None and is_fresh:

@@ -11,6 +11,7 @@ from regpath.arrays import Array
 from regpath.parallel import single_blas_thread
 from regpath.solve.families import Likelihood, Problem
 from regpath.solve.penalties import Penalty
+from regpath.solve.quadratic import Gram
 from regpath.solve.ridge import RidgePath
 from regpath.solve.spectrum import least_squares
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 # A correlation below this is rounding.
 _NO_SIGNAL = 1e-14
+# From this ratio between the squares of unscaled features, a ridge path may lose digits.
+_GRADED = 1e8
 
 
 class SeparationError(Exception):
@@ -45,7 +48,7 @@ class Objective:
     @property
     def width(self) -> int:
         """The values that one point of a path takes up while it is evaluated."""
-        is_gram = hasattr(self.problem, "matrix")
+        is_gram = isinstance(self.problem, Gram)
         return self.size if is_gram else self.size + self.problem.rank_bound
 
     @cached_property
@@ -134,7 +137,7 @@ class Objective:
         is_plain = not isinstance(self.problem, Likelihood) and not self.penalty.is_constrained
         if is_plain and not l1.any():
             for batch in batches(count, self.size):
-                coefs[:count][batch] = self.ridge.coefs(l2[:count][batch])
+                coefs[:count][batch] = self._ridge_coefs(l2[:count][batch])
         elif count:
             self._follow(coefs[:count], l1[:count], l2[:count], progress)
         if count < len(l1):
@@ -142,6 +145,17 @@ class Objective:
             coefs[count:] = (
                 self.least_squares[0] if is_plain else self.refit(np.arange(self.size), last)
             )
+        return coefs
+
+    def _ridge_coefs(self, l2: Array) -> Array:
+        coefs, lengths = self.ridge.coefs(l2), self.problem.diagonal[self.problem.diagonal > 0]
+        if isinstance(self.problem, Gram) and lengths.max() > _GRADED * lengths.min():
+            from regpath.solve.minimiser import Minimiser
+
+            # A Cholesky factor is blind to units, where one decomposition cannot be.
+            direct = Minimiser(self.problem, self.penalty, self._effort, self.null)
+            for point in np.flatnonzero(self.kkt(coefs, 0 * l2, l2) > 0.1 * min(self.tol, 1e-9)):
+                coefs[point] = direct.solve(0, l2[point])
         return coefs
 
     def _follow(

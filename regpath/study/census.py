@@ -11,7 +11,7 @@ from regpath.arrays import Array
 from regpath.prepare.plan import Column
 from regpath.prepare.survey import Survey
 from regpath.prepare.target import complete_column, has_target
-from regpath.prepare.totals import Ending, endings, keep_last, refuse_totals
+from regpath.prepare.totals import Sums, refuse_totals, sums_by_file
 from regpath.read.source import Source
 from regpath.read.table import MISSING, Table
 from regpath.study.keys import require_labels
@@ -64,7 +64,7 @@ class RowChoice:
 class Census:
     survey: Survey
     has_fractional_weights: bool
-    endings: list[Ending]
+    sums: list[Sums]
     chunks: list[Counter[str]] = field(default_factory=list)
 
     def total(self, kind: str) -> int:
@@ -82,16 +82,17 @@ def _count_chunk(choice: RowChoice, watched: list[int], table: Table, chunk: int
     used = np.zeros(len(table), bool)
     used[train] = used[test] = True
     fractional = weights is not None and bool((weights % 1).any())
-    return Census(
-        Survey.of(table, train, weights, watched), fractional, endings(table, used), [counts]
-    )
+    survey = Survey.of(table, train, weights, watched)
+    return Census(survey, fractional, list(sums_by_file(table, used)), [counts])
 
 
 def take_census(source: Source, choice: RowChoice, watched: list[int]) -> Census:
     whole: Census | None = None
-    by_file: dict[str, Ending] = {}
+    by_file: dict[str, Sums] = {}
     for part in source.map(partial(_count_chunk, choice, watched), "Surveying"):
-        keep_last(by_file, part.endings)
+        for sums in part.sums:
+            earlier = by_file.get(sums.origin)
+            by_file[sums.origin] = earlier.followed_by(sums) if earlier else sums
         if whole is None:
             whole = part
             continue
@@ -99,8 +100,8 @@ def take_census(source: Source, choice: RowChoice, watched: list[int]) -> Census
         whole.has_fractional_weights |= part.has_fractional_weights
         whole.chunks += part.chunks
     assert whole is not None
-    for ending in by_file.values():
-        refuse_totals(ending)
+    for sums in by_file.values():
+        refuse_totals(sums)
     survey = whole.survey
     partly_text = [c for c, text in survey.texts.items() if text.rows < survey.rows]
     if late := [source.names[column] for column in partly_text if survey.is_text(column)]:

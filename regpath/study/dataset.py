@@ -60,7 +60,8 @@ def open_dataset(settings: Settings, progress: Progress) -> Iterator[Dataset]:
 
 def _from_source(source: Source, settings: Settings, notes: Notes, progress: Progress) -> Dataset:
     roles = assign_roles(source.names, settings, notes)
-    roles = replace(roles, categorical=roles.categorical | source.categorical)
+    stored = source.categorical
+    roles = replace(roles, categorical=roles.categorical.union(stored), orders=stored)
     streaming.choose_streaming(source, settings, notes)
     labelled = [name for option, name in roles.special.items() if option.endswith("_column")]
     source.keep_text(
@@ -103,6 +104,8 @@ def _from_source(source: Source, settings: Settings, notes: Notes, progress: Pro
     notices.dropped_rows(census, source.label, notes)
     notices.weights(census, choice.weights, settings, notes)
     notices.preparation(plan, verdicts, roles, settings, notes)
+    notices.doubts(plan, source, roles, settings, notes)
+    notices.idle_options(settings, notes)
     train, test = (_rows(source, extractor, choice, census, p, settings) for p in ("train", "test"))
     if choice.test and not len(test):
         raise RegpathError("Every test row has a gap. Use --impute mean, or a larger --test-size.")

@@ -1,6 +1,7 @@
 """The columns that tie rows together when they are split: classes, groups and times."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -21,6 +22,7 @@ _DAY_FORMS = [
     ),
     *(mark.join(("%Y", "%m", "%d")) for mark in "/.-"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %Y", "%B %Y"),
+    *("%d%b%Y", "%b-%y", "%b-%Y", "%m/%Y", "%Y/%m", "%a %b %d %Y"),
 ]
 _TIME_FORMS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
@@ -79,6 +81,12 @@ def _date_order(cells: list[str], name: str, places: list[str]) -> Array:
         raise RegpathError(
             f"{places[bad]}: '{cells[bad]}' in the time column '{name}' is no number, and no date "
             "in the form of the others. Save the column as numbers, or in the form 2024-12-31."
+        )
+    complete = [[day for day in days if day is not None] for days in readings if None not in days]
+    if not re.search(r"\d{4}", cells[0]) and np.ptp(complete[0]) > 50 * 365:
+        raise RegpathError(
+            f"The dates in '{name}', such as '{cells[0]}', have years of two digits, which leave "
+            "their order in doubt. Save them in the form 2024-12-31."
         )
     if any((order != orders[0]).any() for order in orders):
         raise RegpathError(

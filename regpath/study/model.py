@@ -31,6 +31,8 @@ class Fitted:
     target: Target
     offset: str | None
     na: tuple[str, ...] | None
+    decimal: str | None
+    thousands: str | None
     impute: str
     means: Array
     scales: Array
@@ -58,20 +60,20 @@ class _Predicted(NamedTuple):
     eta: Array
     gaps: Counter[str]
     unseen: Counter[tuple[str, str]]
-    bare_rows: int
+    trailing_bare: int
 
 
 def _predict_chunk(model: Fitted, table: Table, chunk: int) -> _Predicted:
     plan, predictor = model.plan, model.predictor
-    predicted = _Predicted(np.empty(len(table)), Counter(), Counter(), table.bare_rows)
+    predicted = _Predicted(np.empty(len(table)), Counter(), Counter(), table.trailing_bare)
     size = block_rows(plan.n_features)
     for start in range(0, len(table), size):
         rows = np.arange(start, min(start + size, len(table)))
+        written = rows < len(table) - table.trailing_bare
         inputs = plan.inputs(table, rows)
-        predicted.unseen.update(plan.unseen_levels(table, rows, inputs))
-        gaps = np.append(
-            np.isnan(inputs.numbers).sum(axis=1), (inputs.codes == MISSING).sum(axis=1)
-        )
+        codes = inputs.codes[:, written]
+        predicted.unseen.update(plan.unseen_levels(table, rows[written], codes))
+        gaps = np.append(np.isnan(inputs.numbers).sum(1, where=written), (codes == MISSING).sum(1))
         columns = [*plan.numeric, *plan.categories]
         predicted.gaps.update(
             {plan.columns[columns[k]].name: int(gaps[k]) for k in gaps.nonzero()[0]}
@@ -86,12 +88,23 @@ def _predict_chunk(model: Fitted, table: Table, chunk: int) -> _Predicted:
     return predicted
 
 
+def _read_as_in_training(model: Fitted, s: Settings, notes: Notes) -> Settings:
+    s = s if s.na is not None else replace(s, na=model.na)
+    marks = {"--decimal": model.decimal, "--thousands": model.thousands}
+    if s.decimal or s.thousands or not any(marks.values()):
+        return s
+    given = " ".join(f"{option} '{mark}'" for option, mark in marks.items() if mark)
+    notes.notice("saved_notation", f"Read numbers as in training, with {given}.")
+    return replace(s, decimal=model.decimal, thousands=model.thousands)
+
+
 def linear_predictions(
     model: Fitted, settings: Settings, notes: Notes, progress: Progress, cleanup: ExitStack
 ) -> tuple[Source, Iterator[Array]]:
     """The linear predictor, chunk by chunk. The notes are complete after the last."""
-    settings = settings if settings.na is not None else replace(settings, na=model.na)
-    source = Source(settings.data, settings, notes, progress, cleanup)
+    source = Source(
+        settings.data, _read_as_in_training(model, settings, notes), notes, progress, cleanup
+    )
     needed = [column.name for column in model.plan.columns]
     source.require_columns([*needed, *filter(None, [model.offset])], "model")
     source.keep_text(model.plan.text_columns)
@@ -101,16 +114,18 @@ def linear_predictions(
     def chunks() -> Iterator[Array]:
         gaps: Counter[str] = Counter()
         unseen: Counter[tuple[str, str]] = Counter()
-        bare_rows = 0
+        # Rows without any value keep their place, but at the end they are a spreadsheet's residue.
+        waiting = np.empty(0)
         for predicted in source.map(partial(_predict_chunk, model), "Predicting"):
             gaps.update(predicted.gaps)
             unseen.update(predicted.unseen)
-            bare_rows += predicted.bare_rows
-            yield predicted.eta
-        if bare_rows:
+            if end := len(predicted.eta) - predicted.trailing_bare:
+                yield np.append(waiting, predicted.eta[:end])
+            waiting = np.append(waiting[:0] if end else waiting, predicted.eta[end:])
+        if len(waiting):
             notes.notice(
                 "bare_rows",
-                f"Made no prediction for {count(bare_rows, 'row')} of separators alone. To have "
+                f"Made no prediction for {count(len(waiting), 'empty row')} at the end. To have "
                 "such a row predicted from the fills, write NA in it.",
             )
         if gaps:

@@ -50,6 +50,8 @@ def model_document(model: Fitted) -> dict[str, Any]:
         "coefficients": dict(zip(plan.features, model.coefs.tolist())),
         "preparation": {
             "na": model.na,
+            "decimal": model.decimal,
+            "thousands": model.thousands,
             "impute": model.impute,
             "impute_categorical": "mode" if plan.fills_categories else "level",
             "encode": plan.encode,
@@ -170,6 +172,8 @@ def _model(document: dict[str, Any]) -> Fitted:
         Target(name, family, transform, classes, _transform(offset) if offset else None),
         _typed(offset["name"], str) if offset else None,
         None if preparation["na"] is None else _texts(preparation["na"]),
+        _among(preparation["decimal"], (None, *".,")),
+        _among(preparation["thousands"], (None, *",. '_")),
         _typed(preparation["impute"], str),
         _numbers(preparation["means"], plan.n_features),
         _numbers(preparation["scales"], plan.n_features),

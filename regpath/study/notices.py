@@ -7,7 +7,10 @@ from regpath.notes import Notes
 from regpath.prepare.decide import Verdict
 from regpath.prepare.plan import Plan
 from regpath.prepare.roles import Roles
+from regpath.read.cells import MISSING_NUMBER_MARKS
+from regpath.read.source import Source
 from regpath.settings import Settings
+from regpath.settings.options import flag
 from regpath.study.census import Census
 
 _DROPPED = {
@@ -60,6 +63,48 @@ def preparation(
     for option, named in (("--transform", roles.transforms), ("--reference", roles.references)):
         if names := [name for name in named if name not in used]:
             notes.notice("option_unused", f"{option} does nothing to {listing(names)}: no feature.")
+
+
+def doubts(plan: Plan, source: Source, roles: Roles, settings: Settings, notes: Notes) -> None:
+    """Columns that were read by the rules, but that people often mean otherwise."""
+    numbers = [column.name for column in plan.columns if column.kind == "number"]
+    if names := [name for name in numbers if name in source.zero_padded]:
+        notes.notice(
+            "zero_padded",
+            f"Used as numbers, though they have leading zeros as codes do: {listing(names)}. "
+            "--categorical reads them as labels.",
+        )
+    first = source.names[0]
+    if source.unnamed_first and numbers[:1] == [first] and first not in roles.requested:
+        notes.notice(
+            "unnamed_feature",
+            f"The first column has no name, and is used as a feature as its values repeat. If it "
+            f"numbers the rows, give --drop {first}.",
+        )
+    categories = [plan.columns[i] for i in plan.categories]
+    marks = [f"{c.name}={v}" for c in categories for v in c.levels if v in MISSING_NUMBER_MARKS]
+    if marks and settings.na is None:
+        notes.notice(
+            "mark_as_level", f"Kept as levels: {listing(marks, 4)}. --na lists marks of a gap."
+        )
+    numbered = [c for c in categories if len(c.levels) > 1 and all(map(str.isdecimal, c.levels))]
+    names = [c.name for c in numbered if list(c.levels) != sorted(c.levels, key=int)]
+    if names and plan.encode == "ordinal":
+        notes.notice(
+            "ordinal_order",
+            f"Coded in the order of their text, where 10 comes before 2: {listing(names)}.",
+        )
+
+
+def idle_options(s: Settings, notes: Notes) -> None:
+    if "l1_ratio" in s.given and s.penalty != "elastic_net":
+        notes.notice(
+            "option_unused",
+            f"--l1-ratio does nothing with --penalty {s.penalty}; it is the elastic net's.",
+        )
+    for option in ("epochs", "learning_rate", "batch_size"):
+        if option in s.given and s.solver != "adam":
+            notes.notice("option_unused", f"{flag(option)} does nothing without --solver adam.")
 
 
 def unseen_levels(unseen: Counter[tuple[str, str]], where: str) -> str:

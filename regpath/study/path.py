@@ -9,6 +9,7 @@ from regpath.arrays import Array
 from regpath.names import listing
 from regpath.notes import Notes
 from regpath.prepare.fills import ITERATIVE_ROUNDS
+from regpath.settings import Settings
 from regpath.solve import diagnostics
 from regpath.solve.diagnostics import Noise
 from regpath.study.dataset import Dataset
@@ -113,8 +114,8 @@ def warn_of_solutions(
             "of their coefficients is arbitrary. Drop the copies, or use --penalty elastic_net "
             "with an alpha above 0.",
         )
-    if solutions.lacks_refit is not None and solutions.lacks_refit[used].any():
-        notes.warn(
+    if solutions.lacks_refit is not None and solutions.lacks_refit.any():
+        (notes.warn if solutions.lacks_refit[used].any() else notes.notice)(
             "no_refit",
             "At some alphas the selected features separate the target, so there is no unpenalised "
             "refit and the penalised fit stands in. Use larger alphas, or leave --relax out.",
@@ -122,15 +123,16 @@ def warn_of_solutions(
 
 
 def warn_not_converged(training: Training, failed: int, total: int, notes: Notes) -> None:
-    s = training.settings
+    s, goal = training.settings, f"to kkt <= {training.settings.tol:g}"
     if s.solver == "adam":
-        goal, remedy = (
-            "within 0.1% of the exact objective",
-            "Raise --epochs or change --learning-rate",
-        )
+        goal = "within 0.1% of the exact objective"
+        remedy = "Raise --epochs or change --learning-rate"
+    elif s.max_iter < Settings.max_iter:
+        remedy = "Raise --max-iter"
+    elif s.scale == "none":
+        remedy = "Use --scale standard"
     else:
-        more_steps = ", or raise --max-iter" if s.takes("max_iter") else ""
-        goal, remedy = f"to kkt <= {s.tol:g}", f"Use larger alphas{more_steps}"
+        remedy = "Use a larger penalty" + ", or centre the columns before --degree" * (s.degree > 1)
     if failed:
         notes.warn(
             "not_converged", f"{failed:,} of {total:,} solutions did not converge {goal}. {remedy}."

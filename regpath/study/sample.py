@@ -76,5 +76,5 @@ class Extractor:
             first_row + rows,
             first_rank + np.arange(len(rows)),
             fold_codes,
-            self.plan.unseen_levels(table, rows, inputs),
+            self.plan.unseen_levels(table, rows, inputs.codes),
         )

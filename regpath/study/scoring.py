@@ -46,7 +46,9 @@ def response(target: Target, eta: Array) -> Array:
     """The prediction in the target's own units; for binomial, the probability."""
     if target.family == "gaussian":
         return target.original_scale(eta)
-    return FAMILIES[target.family].mean(eta)
+    with np.errstate(over="ignore"):
+        # The solver's own Poisson mean is capped, which a prediction must not be.
+        return np.exp(eta) if target.family == "poisson" else FAMILIES[target.family].mean(eta)
 
 
 @dataclass(frozen=True)

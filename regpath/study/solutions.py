@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regpath.arrays import Array
+from regpath.errors import RegpathError
+from regpath.prepare.cells import LARGEST_VALUE
 from regpath.solve.adam import CONVERGED_GAP, Adam
 from regpath.solve.selection import refits
 from regpath.study.training import Training
@@ -48,7 +50,10 @@ def solve_path(
     if s.solver == "adam":
         optimum = objective.value(objective.solve(l1, l2), l1, l2)
         adam = Adam(s.epochs, s.learning_rate, s.batch_size, s.seed)
-        coefs, losses = adam.descend(objective, l1, l2, progress)
+        with np.errstate(over="ignore", invalid="ignore"):
+            coefs, losses = adam.descend(objective, l1, l2, progress)
+        if not (np.isfinite(losses).all() and np.abs(coefs).max() < LARGEST_VALUE):
+            raise RegpathError("Adam diverged until its numbers overflowed. Lower --learning-rate.")
         # Where the fit is perfect the optimum is rounding, and no base for a share.
         base = np.maximum(optimum, 1e-9 * objective.problem.target_square or 1)
         gaps = (objective.value(coefs, l1, l2) - optimum) / base

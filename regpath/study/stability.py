@@ -13,7 +13,7 @@ import numpy as np
 
 from regpath.arrays import Array
 from regpath.errors import RegpathError
-from regpath.names import count
+from regpath.names import count, listing
 from regpath.study.dataset import Dataset
 from regpath.study.fold_fits import in_parallel
 from regpath.study.grid import make_grid
@@ -83,6 +83,11 @@ def select_stably(dataset: Dataset, trainer: Trainer, training: Training) -> Sta
     competing = (trainer.penalty.factors[:p] > 0) & ~training.scaling.is_constant
     starts = np.flatnonzero(np.diff(units, prepend=-1))
     n_competing = max(np.logical_or.reduceat(competing, starts).sum(), 1)
+
+    if forced := [dataset.plan.features[i] for i in np.flatnonzero(trainer.penalty.free[:p])]:
+        dataset.notes.notice(
+            "always_selected", f"Unpenalised, so always selected: {listing(forced)}."
+        )
 
     counts, sizes, failed = np.zeros((len(alphas), p)), np.zeros(len(alphas)), 0
     jobs = (partial(_select, trainer, half, alphas) for half in halves)

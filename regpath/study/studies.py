@@ -47,10 +47,11 @@ def prepared(settings: Settings, progress: Progress) -> Iterator[tuple[Dataset, 
                 "the classes" if settings.family == "binomial" else "some zero counts from the rest"
             )
             raise RegpathError(
-                f"The unpenalised features separate {what} perfectly"
+                f"Without a penalty, the features separate {what} perfectly"
                 f"{' (in all rows or in a fold)' if settings.command == 'cv' else ''}, so the "
                 "coefficients grow without end and there is no solution. Use an alpha above 0, and "
-                "penalise the features that separate."
+                "penalise the features that separate. A stand-in value such as 999999999 can look "
+                "like separation: give it to --na."
             ) from None
 
 
@@ -163,6 +164,8 @@ def _scored_fit(
         dataset.target,
         dataset.train.extractor.offset,
         s.na,
+        s.decimal,
+        s.thousands,
         s.impute,
         training.scaling.means,
         training.scaling.scales,

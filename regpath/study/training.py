@@ -241,9 +241,9 @@ def _likelihood(
     family, target = FAMILIES[s.family], sample.target
     if not target.any() or (s.family == "binomial" and target.all()):
         what = "of one class" if s.family == "binomial" else "with the count 0"
+        where = " in some split" * (s.command in ("cv", "stability"))
         raise RegpathError(
-            f"The training rows, or those of a fold, are all {what}, so there is nothing to fit. "
-            "Add rows, or hold fewer out."
+            f"The rows to fit{where} are all {what}, so there is nothing to explain. Add rows."
         )
     offset = np.zeros(len(target)) if sample.offset is None else sample.offset
     null, intercept = np.zeros(len(design)), family.intercept(target, shares, offset)

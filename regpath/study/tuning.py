@@ -91,7 +91,9 @@ class Tuning:
         earlier = max(int(np.count_nonzero(curve.alphas >= 3 * curve.alphas[-1])) - 1, 0)
         losses = 1 - curve.mean if self.sign < 0 else curve.mean
         null = 1 - self.null_score if self.sign < 0 else self.null_score
-        return bool(losses[earlier] - losses[-1] > max(1e-3 * losses[-1], 1e-7 * null))
+        # A perfect fit gains for ever; for separated classes, only by growing overconfident.
+        negligible = (1e-3 if s.family == "binomial" else 1e-7) * null
+        return bool(losses[earlier] - losses[-1] > max(1e-3 * losses[-1], negligible))
 
 
 def tune(
@@ -150,9 +152,9 @@ def require_both_classes(folds: Folds, classes: Array, names: tuple[str, ...]) -
         if len(np.unique(classes[folds.train_for(folds.listed, fold)])) < 2:
             counts = zip(np.bincount(classes, minlength=2), sorted(names))
             raise RegpathError(
-                f"Fold {folds.names[fold]} would train on one class alone: there are "
+                "A split of the rows would train on one class alone: there are "
                 + " and ".join(f"{count(int(n), 'row')} of '{name}'" for n, name in counts)
-                + ". Each class needs rows in at least two folds; add rows, or change the folds."
+                + ". Each class needs at least 2 rows, and not all in one fold or group; add rows."
             )
 
 

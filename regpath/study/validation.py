@@ -17,6 +17,9 @@ from regpath.study.splits import OUTER_FOLDS, make_folds
 from regpath.study.training import Trainer, Training
 from regpath.study.tuning import Curve, Tuning, require_both_classes, tune
 
+# The largest alphas come near the intercept alone, unless a fold extrapolates wildly.
+_RUINED = 10
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -83,7 +86,14 @@ def note_tuning(dataset: Dataset, tuning: Tuning) -> None:
         )
     elif 0 < best == len(curve.alphas) - 1:
         notes.notice("little_penalty", "The smallest alpha is best, and the curve is flat there.")
-    if tuning.sign * (curve.mean[best] - tuning.null_score) >= 0:
+    is_ruined = tuning.sign > 0 and not curve.mean[best] <= _RUINED * tuning.null_score
+    if is_ruined and s.alphas is None and not s.grid_max:
+        notes.warn(
+            "outlier_in_fold",
+            "Every alpha predicts far worse than the intercept alone, as some row lies far outside "
+            "the others. Look for outliers, or tame them with --transform.",
+        )
+    elif tuning.sign * (curve.mean[best] - tuning.null_score) >= 0:
         notes.notice("no_gain", "No alpha predicts better than the intercept alone.")
     if tuning.within_one_se is None:
         pooling = f"Some fold cannot give {tuning.metric}, so it is pooled, with no standard error."

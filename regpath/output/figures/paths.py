@@ -26,7 +26,8 @@ _CHOICE: dict[str, Any] = {"color": style.GREEN, "linewidth": 1.2}
 class FeatureLines:
     """The named features in colour, the next in grey, and a band that holds any more."""
 
-    def __init__(self, run: Run, sizes: Array, named: int = _NAMED) -> None:
+    def __init__(self, run: Run, sizes: Array, named: int = _NAMED, marker: str = "") -> None:
+        self.marker = marker
         ranked = np.argsort(-sizes, kind="stable")
         ranked = ranked[
             : max(np.count_nonzero(sizes), min(len(sizes), named) * (len(sizes) <= named))
@@ -36,7 +37,8 @@ class FeatureLines:
         self.grey, self.banded = others[:_MOST_GREY_LINES], others[_MOST_GREY_LINES:]
         self.labels = [shortened(run.plan.features[i]) for i in self.named]
         self.handles = [
-            Line2D([], [], linewidth=2, **style.line_style(k)) for k in range(len(self.named))
+            Line2D([], [], linewidth=2, marker=marker, markersize=4, **style.line_style(k))
+            for k in range(len(self.named))
         ]
         if rest := len(sizes) - len(self.named):
             self.add(f"{rest:,} other{'s' * (rest > 1)}", color=style.GREY, linewidth=1)
@@ -46,7 +48,7 @@ class FeatureLines:
         self.handles.append(Line2D([], [], **look))
 
     def draw(self, axes: Axes, x: Array, values: Array) -> None:
-        marker = "o" if len(x) <= _MARKED_POINTS else ""
+        marker = self.marker
         axes.axhline(0, color=style.GREY, linewidth=0.6, zorder=0)
         if len(self.banded):
             rest = values[:, self.banded]
@@ -67,7 +69,10 @@ class FeatureLines:
 def path_figure(run: Run, path: Path, chosen: int | None) -> Figure:
     s, points = run.settings, style.thinned(path.alphas)
     values, ratios = path.scaled[points], np.nan_to_num(path.stats["norm_ratio"])
-    lines = FeatureLines(run, prominence(values))
+    sizes = prominence(values)
+    if chosen is not None:
+        sizes = prominence(path.scaled[[chosen]]) + 1e-9 * sizes
+    lines = FeatureLines(run, sizes, marker="o" * (len(points) <= _MARKED_POINTS))
     if chosen is not None:
         lines.add(f"chosen alpha {number(path.alphas[chosen])}", **_CHOICE)
     ratio = f", L1 ratio {path.solutions.ratio:g}" * (s.penalty == "elastic_net")
@@ -92,7 +97,7 @@ def stability_figure(run: Run, stability: Stability) -> Figure:
     points, n_stable = style.thinned(stability.alphas), int(stability.selected.sum())
     # Ties in the counted region are broken by the whole path.
     sizes = stability.max_frequency + 1e-6 * stability.frequencies.mean(axis=0)
-    lines = FeatureLines(run, sizes, min(n_stable, 10) or _NAMED)
+    lines = FeatureLines(run, sizes, min(n_stable, 10) or _NAMED, "o" * (len(points) == 1))
     lines.add(f"threshold {stability.threshold:g}", **_CHOICE)
     lines.add("alphas that count", color="#E3F0F8", linewidth=9, solid_capstyle="butt")
     title = f"Stability of the {model_name(run).lower()} for {target_name(run)}"

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, ScalarFormatter
 
 from regpath.arrays import Array
 from regpath.notes import Notes
@@ -32,7 +33,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.limits": (-4, 6),
     "legend.frameon": False,
     "legend.fontsize": 9.5,
     "legend.handlelength": 2.8,
@@ -77,6 +78,13 @@ def line_style(position: int) -> dict[str, Any]:
     }
 
 
+class _Grouped(ScalarFormatter):
+    """Writes 150,000 for 150000."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return re.sub(r"^(\D?)(\d{5,})", lambda m: f"{m[1]}{int(m[2]):,}", super().__call__(x, pos))
+
+
 def panels(
     count: int, title: str, labels: Sequence[str] = (), top: float = 0.45
 ) -> tuple[Figure, list[Axes]]:
@@ -93,7 +101,11 @@ def panels(
     margins = {"left": 1 / width, "right": 1 - 0.25 / width, "top": 1 - top / height}
     grid = figure.add_gridspec(1, count, bottom=(0.65 + below) / height, wspace=0.26, **margins)
     figure.text(1 / width, 1 - 0.12 / height, title, va="top", size=11, weight="bold")
-    return figure, [figure.add_subplot(place) for place in grid]  # type: ignore[attr-defined]
+    row = [figure.add_subplot(place) for place in grid]  # type: ignore[attr-defined]
+    for axes in row:
+        axes.xaxis.set_major_formatter(_Grouped())
+        axes.yaxis.set_major_formatter(_Grouped())
+    return figure, row
 
 
 def _legend_columns(labels: Sequence[str], count: int) -> int:
