@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.parallel import single_blas_thread
 from regpath.solve.families import Likelihood, Problem
 from regpath.solve.penalties import Penalty
 from regpath.solve.quadratic import Gram
@@ -163,22 +162,19 @@ class Objective:
     ) -> None:
         from regpath.solve.screening import follow
 
-        with single_blas_thread():
-            # Written down rather than solved for, so that the first point is exactly zero.
-            done = int(np.count_nonzero(l1 >= self.largest_l1 * (1 - 1e-14))) if l1.any() else 0
-            coefs[:done] = self.start
-            if done == len(l1):
-                return
-            steps_l1, steps_l2, wanted = _with_stepping_stones(
-                l1[done:], l2[done:], self.largest_l1
-            )
-            path = follow(self.problem, self.penalty, self._effort, self.start, steps_l1, steps_l2)
-            for solution, is_wanted in zip(path, wanted):
-                if is_wanted:
-                    coefs[done] = solution
-                    done += 1
-                    if progress:
-                        progress(done / len(l1))
+        # Written down rather than solved for, so that the first point is exactly zero.
+        done = int(np.count_nonzero(l1 >= self.largest_l1 * (1 - 1e-14))) if l1.any() else 0
+        coefs[:done] = self.start
+        if done == len(l1):
+            return
+        steps_l1, steps_l2, wanted = _with_stepping_stones(l1[done:], l2[done:], self.largest_l1)
+        path = follow(self.problem, self.penalty, self._effort, self.start, steps_l1, steps_l2)
+        for solution, is_wanted in zip(path, wanted, strict=True):
+            if is_wanted:
+                coefs[done] = solution
+                done += 1
+                if progress:
+                    progress(done / len(l1))
 
     def kkt(self, coefs: Array, l1: Array, l2: Array) -> Array:
         violations = [

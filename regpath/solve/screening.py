@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regpath.arrays import Array
+from regpath.parallel import single_blas_thread
 from regpath.solve.families import Likelihood, Problem
 from regpath.solve.minimiser import Effort, Minimiser, suits_rows
 from regpath.solve.newton import Newton
@@ -27,14 +28,21 @@ def stepper(
     return Minimiser(problem, penalty, effort, start)
 
 
+def _walk(
+    problem: Problem, penalty: Penalty, effort: Effort, start: Array, l1: Array, l2: Array
+) -> Iterator[Array]:
+    solver = stepper(problem, penalty, effort, start, l2.min())
+    with single_blas_thread():
+        yield from map(solver.solve, l1.tolist(), l2.tolist())
+
+
 def follow(
     problem: Problem, penalty: Penalty, effort: Effort, start: Array, l1: Array, l2: Array
 ) -> Iterator[Array]:
     """The solution at each strength, in turn; strengths must not rise."""
     is_smooth = not l1.any() and not penalty.is_constrained
     if isinstance(problem, Gram) or is_smooth or len(start) <= _FEWEST_CANDIDATES:
-        whole = stepper(problem, penalty, effort, start, l2.min())
-        yield from map(whole.solve, l1.tolist(), l2.tolist())
+        yield from _walk(problem, penalty, effort, start, l1, l2)
         return
     coefs, pull = start, problem.pull(start) if start.any() else problem.linear
     level = penalty.entry_strength(pull).max()
@@ -50,8 +58,7 @@ def follow(
         if len(working) > 0.8 * len(start) and len(start) < problem.rank_bound:
             working, batch = np.arange(len(start)), slice(done, len(l1))
         local = problem.restricted(working), penalty.restricted(working), effort.restricted(working)
-        solver = stepper(*local, coefs[working], l2[batch].min())
-        solutions = map(solver.solve, l1[batch].tolist(), l2[batch].tolist())
+        solutions = _walk(*local, coefs[working], l1[batch], l2[batch])
         if len(working) == len(start) and batch.stop >= len(l1):
             yield from solutions
             return
