@@ -298,3 +298,16 @@ def test_levels_called_total_or_average_are_data(write, coefficients):
 )
 def test_a_doubtful_reading_gets_a_notice(text, code, write):
     assert code in codes(regpath.fit(write(text), alpha=1).notices)
+
+
+@pytest.mark.parametrize("word", ["Ex", "true", "12:30:00", "é"])
+def test_a_word_far_down_a_sparse_column_is_read_by_arrow(word, write, monkeypatch):
+    monkeypatch.setattr(parse, "_FAST_FROM_BYTES", 0)
+    monkeypatch.delattr(parse, "parse_any")
+    rows = [
+        f"{i % 7},{word if i >= 300 else ''},{2 * (i % 7) + 5 * (i >= 300)}" for i in range(900)
+    ]
+    result = regpath.fit(write("\n".join(["x,pool,y", *rows])), penalty="none")
+    coefs = result.coefficients.set_index("feature").coef
+    assert len(coefs) == 3
+    assert_allclose([coefs["x"], abs(coefs.iloc[2])], [2, 5])

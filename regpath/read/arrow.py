@@ -15,23 +15,20 @@ from regpath.read.table import MISSING, Table
 # Arrow's own pool keeps freed blocks, which doubles the peak on wide files.
 _POOL = pa.system_memory_pool()
 
+Parsed = tuple[Array, dict[int, Column]]
+
 
 def parse_regular(
     data: bytes, first_line: int, layout: Layout, as_text: frozenset[str]
 ) -> Table | None:
     """What `parse_any` would give, or None where the block needs its care."""
     sep, names = layout.sep.encode(), layout.names
-    quoted = b'"' in data
-    if b" " in sep or layout.notation.thousands or (quoted and sep + b' "' in data):
+    if b" " in sep or layout.notation.thousands or (b'"' in data and sep + b' "' in data):
         return None
     data = data if data.endswith(b"\n") else data + b"\n"
     texts = [i for i, name in enumerate(names) if name in as_text or name in layout.worded]
     try:
-        parsed = (
-            _parse_columns(data, layout, texts, as_text)
-            if texts or quoted
-            else _parse_numbers(data, layout)
-        )
+        parsed = _parse(data, layout, texts, as_text)
     except pa.ArrowInvalid:
         return None
     if parsed is None:
@@ -49,14 +46,26 @@ def parse_regular(
     )
 
 
+def _parse(data: bytes, layout: Layout, texts: list[int], as_text: frozenset[str]) -> Parsed | None:
+    try:
+        if texts or b'"' in data:
+            return _parse_columns(data, layout, texts, as_text)
+        return _parse_numbers(data, layout)
+    except pa.ArrowInvalid:
+        # A sparse column's first word may lie far below the rows that the layout saw.
+        texts = sorted({*texts, *_worded_positions(data, layout)})
+        return _parse_columns(data, layout, texts, as_text)
+
+
 def _read(data: bytes, types: Sequence[Any], layout: Layout) -> Any:
+    """A type of None is left for Arrow to infer."""
     names = [str(position) for position in range(len(types))]
     table = pyarrow.csv.read_csv(
         pa.py_buffer(data),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         pyarrow.csv.ParseOptions(delimiter=layout.sep, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(
-            column_types=dict(zip(names, types)),
+            column_types={name: kind for name, kind in zip(names, types) if kind is not None},
             null_values=layout.notation.missing_number_marks,
             decimal_point=layout.notation.decimal,
         ),
@@ -65,12 +74,18 @@ def _read(data: bytes, types: Sequence[Any], layout: Layout) -> Any:
     return table.combine_chunks(_POOL).to_batches()[0]
 
 
+def _worded_positions(data: bytes, layout: Layout) -> list[int]:
+    kinds = _read(data, [None] * len(layout.names), layout).schema.types
+    numeric = (pa.int64(), pa.float64(), pa.null())
+    return [position for position, kind in enumerate(kinds) if kind not in numeric]
+
+
 def _matrix(batch: Any) -> Array:
     """(columns, rows). Going through a tensor avoids the import of pandas."""
     return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False, memory_pool=_POOL)).T
 
 
-def _parse_numbers(data: bytes, layout: Layout) -> tuple[Array, dict[int, Column]] | None:
+def _parse_numbers(data: bytes, layout: Layout) -> Parsed | None:
     """Reads all cells as one long column, so that 20,000 columns cost no more than 20."""
     width, sep = len(layout.names), layout.sep.encode()
     flat = _read(data.replace(sep, b"\n"), [pa.float64()], layout)
@@ -82,7 +97,7 @@ def _parse_numbers(data: bytes, layout: Layout) -> tuple[Array, dict[int, Column
 
 def _parse_columns(
     data: bytes, layout: Layout, texts: list[int], as_text: frozenset[str]
-) -> tuple[Array, dict[int, Column]] | None:
+) -> Parsed | None:
     types = [pa.float64()] * len(layout.names)
     for position in texts:
         types[position] = pa.dictionary(pa.int32(), pa.string())
