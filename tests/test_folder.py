@@ -81,6 +81,15 @@ def test_a_failed_rename_is_undone(failing, before, command, monkeypatch):
     assert snapshot() == before
 
 
+@pytest.fixture
+def foreground():
+    """A shell's background job ignores Ctrl-C, and its children would inherit that."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("foreground")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_midway_leaves_the_last_run(number, before):
     arguments = [sys.executable, "-m", "regpath", *RUN, "--penalty", "l2", "--n-alphas", "1000000"]
