@@ -65,13 +65,32 @@ class Predictions:
         )
 
 
+class _Drawn:
+    """Room for all drawn rows, taken at once.
+
+    Thousands of small arrays, kept between the blocks' large ones, would fragment the heap.
+    """
+
+    def __init__(self, rows: int, candidates: int) -> None:
+        self._values = np.empty((rows, 2 + candidates))
+        self._count = 0
+
+    def add(self, part: Predictions) -> None:
+        start, self._count = self._count, self._count + len(part.actual)
+        self._values[start : self._count] = np.c_[part.actual, part.weights, part.predicted.T]
+
+    def whole(self) -> Predictions:
+        values = self._values[: self._count].T
+        return Predictions(values[0].copy(), values[1].copy(), values[2:])
+
+
 @dataclass
 class Scored:
     family: str
     fitted_scale: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
     """By fold; and below, where the target is transformed, the same in its own units."""
     own_units: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
-    drawn: list[Predictions] = field(default_factory=list)
+    drawn: Predictions | None = None
     unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def absorb(self, other: "Scored") -> None:
@@ -83,7 +102,6 @@ class Scored:
                 mine[fold] += parts
                 if self.family == "gaussian":
                     mine[fold] = [pooled(mine[fold])]
-        self.drawn += other.drawn
         self.unseen += other.unseen
 
     def by_fold(self) -> list[Scores]:
@@ -95,11 +113,8 @@ class Scored:
         return reported(whole, self.family, candidate)
 
     def predictions(self, candidate: int) -> Predictions:
-        parts = [part.of_candidate(candidate) for part in self.drawn]
-        columns = ("actual", "weights", "predicted")
-        return Predictions(
-            *(np.concatenate([getattr(p, c) for p in parts], axis=-1) for c in columns)
-        )
+        assert self.drawn
+        return self.drawn.of_candidate(candidate)
 
 
 def _score_block(
@@ -109,9 +124,9 @@ def _score_block(
     folds: Folds | None,
     stride: int,
     block: Sample,
-) -> tuple[Scored, Array, Array]:
+) -> tuple[Scored, list[Predictions], Array, Array]:
     labels = np.zeros(len(block), int) if folds is None else folds.of(block)
-    scored = Scored(target.family, unseen=block.unseen)
+    scored, drawn = Scored(target.family, unseen=block.unseen), []
     for fold, sample in block.by_label(labels):
         if fold not in predictors:
             continue
@@ -123,8 +138,8 @@ def _score_block(
         if len(shown := np.flatnonzero(sample.ranks % stride == 0)):
             weights = np.ones(len(shown)) if sample.weights is None else sample.weights[shown]
             predicted = response(target, eta[:, shown])
-            scored.drawn.append(Predictions(sample.actual[shown], weights, predicted))
-    return scored, block.file_rows, labels
+            drawn.append(Predictions(sample.actual[shown], weights, predicted))
+    return scored, drawn, block.file_rows, labels
 
 
 def score_rows(
@@ -142,8 +157,12 @@ def score_rows(
     stride = -(-len(rows) // min(_MOST_DRAWN, max(_MOST_DRAWN_VALUES // candidates, 1)))
     work = partial(_score_block, plan, target, predictors, folds, stride)
     whole, size = Scored(target.family), block_rows(max(plan.n_features, candidates))
-    for scored, file_rows, labels in rows.map(work, size, "Scoring"):
+    drawn = _Drawn(-(-len(rows) // stride), candidates)
+    for scored, parts, file_rows, labels in rows.map(work, size, "Scoring"):
         whole.absorb(scored)
+        for part in parts:
+            drawn.add(part)
         for array, base in marks:
             array[file_rows] = base + labels
+    whole.drawn = drawn.whole()
     return whole
