@@ -59,14 +59,9 @@ class Predictions:
     weights: Array
     predicted: Array
 
-    def of_candidate(self, candidate: int) -> "Predictions":
-        return Predictions(
-            self.actual, self.weights, self.predicted[candidate : candidate + 1].copy()
-        )
-
 
 class _Drawn:
-    """Room for all drawn rows, taken at once.
+    """Every candidate's predictions on the drawn rows, in room taken at once.
 
     Thousands of small arrays, kept between the blocks' large ones, would fragment the heap.
     """
@@ -75,22 +70,23 @@ class _Drawn:
         self._values = np.empty((rows, 2 + candidates))
         self._count = 0
 
-    def add(self, part: Predictions) -> None:
-        start, self._count = self._count, self._count + len(part.actual)
-        self._values[start : self._count] = np.c_[part.actual, part.weights, part.predicted.T]
+    @property
+    def rows(self) -> Array:
+        """Each has the actual value, the weight, and then a prediction for each candidate."""
+        return self._values[: self._count]
 
-    def whole(self) -> Predictions:
-        values = self._values[: self._count].T
-        return Predictions(values[0].copy(), values[1].copy(), values[2:])
+    def add(self, rows: Array) -> None:
+        start, self._count = self._count, self._count + len(rows)
+        self._values[start : self._count] = rows
 
 
 @dataclass
 class Scored:
     family: str
+    drawn: _Drawn
     fitted_scale: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
     """By fold; and below, where the target is transformed, the same in its own units."""
     own_units: dict[int, list[Scores]] = field(default_factory=lambda: defaultdict(list))
-    drawn: Predictions | None = None
     unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def absorb(self, other: "Scored") -> None:
@@ -102,6 +98,7 @@ class Scored:
                 mine[fold] += parts
                 if self.family == "gaussian":
                     mine[fold] = [pooled(mine[fold])]
+        self.drawn.add(other.drawn.rows)
         self.unseen += other.unseen
 
     def by_fold(self) -> list[Scores]:
@@ -113,8 +110,8 @@ class Scored:
         return reported(whole, self.family, candidate)
 
     def predictions(self, candidate: int) -> Predictions:
-        assert self.drawn
-        return self.drawn.of_candidate(candidate)
+        actual, weights, predicted = self.drawn.rows.T[[0, 1, 2 + candidate]]
+        return Predictions(actual, weights, predicted[None])
 
 
 def _score_block(
@@ -123,10 +120,12 @@ def _score_block(
     predictors: Mapping[int, Predictor],
     folds: Folds | None,
     stride: int,
+    candidates: int,
     block: Sample,
-) -> tuple[Scored, list[Predictions], Array, Array]:
+) -> tuple[Scored, Array, Array]:
     labels = np.zeros(len(block), int) if folds is None else folds.of(block)
-    scored, drawn = Scored(target.family, unseen=block.unseen), []
+    drawn = _Drawn(int((block.ranks % stride == 0).sum()), candidates)
+    scored = Scored(target.family, drawn, unseen=block.unseen)
     for fold, sample in block.by_label(labels):
         if fold not in predictors:
             continue
@@ -138,8 +137,8 @@ def _score_block(
         if len(shown := np.flatnonzero(sample.ranks % stride == 0)):
             weights = np.ones(len(shown)) if sample.weights is None else sample.weights[shown]
             predicted = response(target, eta[:, shown])
-            drawn.append(Predictions(sample.actual[shown], weights, predicted))
-    return scored, drawn, block.file_rows, labels
+            drawn.add(np.column_stack([sample.actual[shown], weights, predicted.T]))
+    return scored, block.file_rows, labels
 
 
 def score_rows(
@@ -155,14 +154,11 @@ def score_rows(
     plan, target = rows.extractor.plan, rows.extractor.target
     candidates = len(next(iter(predictors.values())).levels)
     stride = -(-len(rows) // min(_MOST_DRAWN, max(_MOST_DRAWN_VALUES // candidates, 1)))
-    work = partial(_score_block, plan, target, predictors, folds, stride)
-    whole, size = Scored(target.family), block_rows(max(plan.n_features, candidates))
-    drawn = _Drawn(-(-len(rows) // stride), candidates)
-    for scored, parts, file_rows, labels in rows.map(work, size, "Scoring"):
+    work = partial(_score_block, plan, target, predictors, folds, stride, candidates)
+    whole = Scored(target.family, _Drawn(-(-len(rows) // stride), candidates))
+    size = block_rows(max(plan.n_features, candidates))
+    for scored, file_rows, labels in rows.map(work, size, "Scoring"):
         whole.absorb(scored)
-        for part in parts:
-            drawn.add(part)
         for array, base in marks:
             array[file_rows] = base + labels
-    whole.drawn = drawn.whole()
     return whole
