@@ -31,6 +31,7 @@ _MOST_PLOTTED_VALUES = 5_000_000
 class Predictor:
     """Several models on one preparation, without the features that none of them uses."""
 
+    plan: Plan
     imputer: Imputer
     used: Array
     """The positions of the features that some model uses."""
@@ -46,13 +47,13 @@ class Predictor:
         leverages = None if self.leverages is None else self.leverages[[model]]
         return replace(self, coefficients=self.coefficients.at(model), leverages=leverages)
 
-    def eta(self, plan: Plan, inputs: Inputs, offset: Array | None) -> Array:
+    def eta(self, inputs: Inputs, offset: Array | None) -> Array:
         """Gives the linear predictors as (models, outputs, rows), and overwrites the inputs."""
-        return next(self.etas(plan, inputs, offset, len(self.coefficients)))
+        return next(self.etas(inputs, offset, len(self.coefficients)))
 
-    def etas(self, plan: Plan, inputs: Inputs, offset: Array | None, size: int) -> Iterator[Array]:
+    def etas(self, inputs: Inputs, offset: Array | None, size: int) -> Iterator[Array]:
         """Yields `eta` for `size` models at a time."""
-        filled = self.imputer.apply(inputs)
+        plan, filled = self.plan, self.imputer.apply(inputs)
         design = design_of(plan, filled).restricted(self.used).shifted(-self.centres)
         for at in range(0, len(self.coefficients), size):
             eta = design.matvec(coef := self.coefficients.coef[at : at + size])
@@ -159,7 +160,7 @@ def _score_block(
 ) -> tuple[HeldOutScores, Array, Array, Any]:
     """Scores a block. Also gives its file rows, their folds and the result of `besides`."""
     other = besides and besides(block)
-    plan, family, target = reader.plan, reader.family, reader.target
+    family, target = reader.family, reader.target
     block = folds.dealt(block) if folds else block
     labels = np.zeros(len(block), int) if folds is None else folds.of(block)
     plotted = _PlottedRows(int((block.ranks % stride == 0).sum()), candidates, target)
@@ -167,13 +168,13 @@ def _score_block(
     for fold, sample in block.by_label(labels):
         if fold not in predictors:
             continue
-        eta = predictors[fold].eta(plan, sample.inputs, sample.offset)
+        eta = predictors[fold].eta(sample.inputs, sample.offset)
         measure = partial(family.evaluate, weights=sample.weights, offset=sample.offset)
         evaluation = measure(sample.target, eta=eta)
         if folds and family.couples_rows:
             trains = folds.train_for(labels, fold)
             both = block.subset(is_kept := trains | (labels == fold))
-            etas = predictors[fold].etas(plan, both.inputs, both.offset, block_rows(len(both)))
+            etas = predictors[fold].etas(both.inputs, both.offset, block_rows(len(both)))
             split = ScoredSplit(both.target, both.weights, both.offset, trains[is_kept])
             evaluation = family.evaluate_fold(evaluation, split, etas)
         scored.fitted_scale[fold].append(evaluation.summed() if sums_up else evaluation)
@@ -262,7 +263,8 @@ def score_rows(
         sums_up,
         besides and besides.work,
     )
-    size = block_rows(max(row_width(reader.plan), values) * parts)
+    widths = (row_width(each.plan) for each in predictors.values())
+    size = block_rows(max(*widths, values) * parts)
     # Each fold's share of a block must be worth going through its coefficients.
     size = max(size, sum(len(each.used) for each in predictors.values()) // 2)
     size = len(rows) if folds and reader.family.couples_rows else size

@@ -133,4 +133,5 @@ class Problem:
             models.append(
                 Coefficients(self.null_intercept[None], np.zeros_like(models[0].coef[:1]))
             )
-        return Predictor(self.imputer, used, self.scaling.means[used], Coefficients.joined(models))
+        centres = self.scaling.means[used]
+        return Predictor(self.plan, self.imputer, used, centres, Coefficients.joined(models))

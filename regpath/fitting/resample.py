@@ -175,7 +175,7 @@ class Resampler:
     def predicted(self, predictor: Predictor) -> Array:
         """Predicts the watched rows, in the target's own units."""
         reader, sample = self.rows.reader, self.rows.subset(self.watched).sample()
-        eta = predictor.eta(reader.plan, sample.inputs, sample.offset)
+        eta = predictor.eta(sample.inputs, sample.offset)
         return reader.target.expected(reader.family.response(eta), predictor.smearing)[0]
 
     def _draw(self, resample: int) -> _Resample:

@@ -36,7 +36,7 @@ class _ResidualSums(NamedTuple):
 
     @staticmethod
     def of(reader: SampleReader, predictor: Predictor, sample: Sample) -> "_ResidualSums":
-        (eta,) = predictor.eta(reader.plan, sample.inputs, sample.offset)
+        (eta,) = predictor.eta(sample.inputs, sample.offset)
         weights = np.ones(len(sample)) if sample.weights is None else sample.weights
         e, fit = sample.target - eta, eta - predictor.coefficients.intercept.T
         top = e.max(axis=1)

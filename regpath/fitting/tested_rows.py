@@ -9,7 +9,6 @@ from regpath.arrays import Array
 from regpath.data.sample import Sample
 from regpath.fitting.held_out import Predictor, SidePass
 from regpath.fitting.spooled_list import SpooledList
-from regpath.prepare.plan import Plan
 
 
 class TestedRows(NamedTuple):
@@ -28,13 +27,13 @@ class TestedRows(NamedTuple):
         return TestedRows(*(each[..., rows] for each in self))
 
 
-def keeping_tested(plan: Plan, predictor: Predictor) -> tuple[SpooledList[TestedRows], SidePass]:
+def keeping_tested(predictor: Predictor) -> tuple[SpooledList[TestedRows], SidePass]:
     """Gives an empty spool, and the side pass that fills it in the file's order."""
     spool = SpooledList[TestedRows]()
-    return spool, SidePass(partial(_tested, plan, predictor), spool.append)
+    return spool, SidePass(partial(_tested, predictor), spool.append)
 
 
-def _tested(plan: Plan, predictor: Predictor, block: Sample) -> TestedRows:
+def _tested(predictor: Predictor, block: Sample) -> TestedRows:
     rows = block.taken(np.arange(len(block)))
     return TestedRows(
         rows.file_rows,
@@ -43,5 +42,5 @@ def _tested(plan: Plan, predictor: Predictor, block: Sample) -> TestedRows:
         rows.actual,
         np.ones(len(rows)) if rows.weights is None else rows.weights,
         np.zeros(len(rows)) if rows.offset is None else rows.offset,
-        predictor.eta(plan, rows.inputs, rows.offset),
+        predictor.eta(rows.inputs, rows.offset),
     )

@@ -114,14 +114,16 @@ class FittedModel:
         return np.split(lines, np.cumsum([self.target.n_outputs, len(self.forecast_names)]))
 
     def linear_predictor(self) -> LinearPredictor:
-        return LinearPredictor(self.plan, self.predictor, self.means, self.target, self.offset)
+        return LinearPredictor(self.predictor, self.means, self.target, self.offset)
 
     @property
     def predictor(self) -> Predictor:
         used = np.flatnonzero(self.coefficients.is_nonzero)
         centres = np.zeros(len(used)) if self.family.has_intercept else self.means[used]
         coefficients = self.coefficients.restricted(used)
-        return Predictor(self.imputer, used, centres, coefficients, smearing=self.smearing)
+        return Predictor(
+            self.plan, self.imputer, used, centres, coefficients, smearing=self.smearing
+        )
 
     @property
     def needed_columns(self) -> set[str]:

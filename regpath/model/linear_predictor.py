@@ -9,7 +9,6 @@ from regpath.fitting.held_out import Predictor
 from regpath.prepare.column import Column, Inputs
 from regpath.prepare.effects import EffectFormulas
 from regpath.prepare.formula import Cell, Step, evaluate, total
-from regpath.prepare.plan import Plan
 from regpath.prepare.target import LARGEST_OFFSET, Offset, Target
 
 
@@ -17,9 +16,10 @@ class LinearPredictor:
     """The formulas of `eta` and of its parts. An effect is 0 at its features' means."""
 
     def __init__(
-        self, plan: Plan, predictor: Predictor, means: Array, target: Target, offset: Offset | None
+        self, predictor: Predictor, means: Array, target: Target, offset: Offset | None
     ) -> None:
-        self._effects, used = EffectFormulas(plan, predictor.imputer), predictor.used
+        plan, used = predictor.plan, predictor.used
+        self._effects = EffectFormulas(plan, predictor.imputer)
         self._offset = None
         if offset:
             column = Column(offset.name, "number", offset.transform)

@@ -77,7 +77,7 @@ def _predict_chunk(model: FittedModel, table: Table, chunk: int) -> _Predicted:
         offset = model.offset.values(table, rows) if model.offset else None
         if explainer:
             parts[:, rows] = explainer.part_values(inputs, offset)
-        eta[:, rows] = predictor.eta(plan, inputs, offset)[0]
+        eta[:, rows] = predictor.eta(inputs, offset)[0]
     response = model.target.expected(model.family.response(eta), model.smearing)
     if len(bad := np.flatnonzero(~np.isfinite(response).all(axis=0))):
         raise RegpathError(

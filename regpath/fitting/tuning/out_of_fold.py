@@ -16,7 +16,6 @@ from regpath.fitting.held_out import (
 )
 from regpath.fitting.spooled_list import SpooledList
 from regpath.fitting.tuning.search import Tuning
-from regpath.prepare.plan import Plan
 
 
 class PredictedRows(NamedTuple):
@@ -32,7 +31,7 @@ class PredictedRows(NamedTuple):
 
 
 def _predict(
-    plan: Plan, repeats: Sequence[tuple[Folds, dict[int, Predictor]]], block: Sample
+    repeats: Sequence[tuple[Folds, dict[int, Predictor]]], block: Sample
 ) -> list[PredictedRows]:
     found = []
     for folds, models in repeats:
@@ -40,7 +39,7 @@ def _predict(
         labels, eta = folds.of(rows), np.empty((n_outputs, len(rows)))
         for fold, sample in replace(rows, ranks=np.arange(len(rows))).by_label(labels, copy=True):
             if fold in models:
-                (eta[:, sample.ranks],) = models[fold].eta(plan, sample.inputs, sample.offset)
+                (eta[:, sample.ranks],) = models[fold].eta(sample.inputs, sample.offset)
         is_scored = labels >= folds.scored.start
         parts = [part[..., is_scored] for part in (rows.file_rows, labels, rows.actual, eta)]
         weights = None if rows.weights is None else rows.weights[is_scored]
@@ -60,7 +59,7 @@ class OutOfFold:
 
     def side_pass(self, tuning: Tuning) -> SidePass:
         repeats = list(zip(tuning.repeats, tuning.fold_models))
-        return SidePass(partial(_predict, tuning.tuner.builder.plan, repeats), self._add)
+        return SidePass(partial(_predict, repeats), self._add)
 
     def _add(self, by_repeat: list[PredictedRows]) -> None:
         self._repeats = len(by_repeat)

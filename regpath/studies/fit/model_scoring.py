@@ -64,7 +64,7 @@ def scored_fit(
     add_metrics(fit, "train", [train], 0)
     if dataset.test is None:
         return fit
-    tested, keeping = keeping_tested(dataset.plan, predictor)
+    tested, keeping = keeping_tested(predictor)
     test = score_test_rows(setup, predictor, marks, keeping)
     kind = dataset.decided["weight_kind"]
     units = units_of(dataset.test, dataset.sources[-1], dataset.roles, kind, dataset.notes)

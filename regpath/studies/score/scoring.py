@@ -60,7 +60,7 @@ def score_model(settings: Settings, progress: Progress) -> Scoring:
     s = s.with_values(family=model.family.name, **model.family.parameters)
     _note_idle_options(s, notes)
     timed = TimedScores.of(model, model.target, s.predicting.at, notes)
-    tested, keeping = keeping_tested(model.plan, model.predictor)
+    tested, keeping = keeping_tested(model.predictor)
     with ExitStack() as cleanup:
         source, rows = labelled_rows(model, s, notes, progress, cleanup)
         scored, sha256 = score_rows(rows, {0: model.predictor}, besides=keeping), source.sha256()

@@ -68,10 +68,10 @@ class TimedScores:
             if fold not in models:
                 continue
             trains = dealt.subset(folds.train_for(labels, fold))
-            eta = models[fold].eta(reader.plan, trains.inputs, trains.offset)
+            eta = models[fold].eta(trains.inputs, trains.offset)
             trained = reader.family.evaluate(trains.target, trains.weights, trains.offset, eta)
             fitted = reader.family.fitted_target(reader.target, trained)
-            eta = models[fold].eta(reader.plan, held.inputs, held.offset)[0, 0]
+            eta = models[fold].eta(held.inputs, held.offset)[0, 0]
             weights = np.ones(len(held)) if held.weights is None else held.weights
             parts.append((held.target, weights, self._survival(fitted, held.target, eta)))
         return self._scores(*(np.concatenate(each, axis=-1) for each in zip(*parts)))

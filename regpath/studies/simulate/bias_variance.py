@@ -103,9 +103,8 @@ class _Experiment:
 
     def errors(self, predictor: Predictor) -> Array:
         """A path's errors against the truth, as (alphas, test rows)."""
-        plan = self.builder.plan
-        inputs = plan.inputs(self.test.table, self.test.rows)
-        return predictor.eta(plan, inputs, None)[:, 0] - self.truth.test
+        inputs = predictor.plan.inputs(self.test.table, self.test.rows)
+        return predictor.eta(inputs, None)[:, 0] - self.truth.test
 
 
 def simulate(s: Settings, progress: Progress) -> Outcome:

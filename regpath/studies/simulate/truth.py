@@ -21,7 +21,6 @@ from regpath.model.prediction import read_for_model
 from regpath.names import count
 from regpath.notes import Notes, silent
 from regpath.output.labels import transformed_name
-from regpath.prepare.plan import Plan
 from regpath.read.source import Source
 from regpath.results.model import Model
 from regpath.runs.run_setup import checked_request, model_spec
@@ -40,20 +39,20 @@ class Truth(NamedTuple):
 
 
 class _TrueModel(NamedTuple):
-    plan: Plan
     predictor: Predictor
     df: float
     """The number of coefficients that it estimated, with the intercept."""
 
     def at(self, rows: HeldRows, source: Source, notes: Notes) -> Array:
         """Its predictions for some of a source's rows, whichever columns the fits use."""
-        source.keep_text(self.plan.text_columns)
-        inputs = self.plan.inputs(source.table, rows.rows)
-        unseen = self.plan.unseen_levels(source.table, rows.rows, inputs.codes)
+        plan = self.predictor.plan
+        source.keep_text(plan.text_columns)
+        inputs = plan.inputs(source.table, rows.rows)
+        unseen = plan.unseen_levels(source.table, rows.rows, inputs.codes)
         if unseen:
-            message = notices.unseen_levels(unseen, source.label, self.plan)
+            message = notices.unseen_levels(unseen, source.label, plan)
             notes.notice("unseen_level", f"For the truth: {message}")
-        return self.predictor.eta(self.plan, inputs, None)[0, 0]
+        return self.predictor.eta(inputs, None)[0, 0]
 
 
 def model_file(s: Settings) -> Path | None:
@@ -123,7 +122,7 @@ def _least_squares(s: Settings) -> _TrueModel:
         problem = ProblemBuilder.of(spec, dataset.plan, 1).build(dataset.train, final=True)
     coefficients = problem.coefficients(solve_path(problem, np.zeros(1), 0).params)
     df = problem.objective.least_squares[1] + problem.layout.n_intercepts
-    return _TrueModel(problem.plan, problem.predictor([coefficients]), df)
+    return _TrueModel(problem.predictor([coefficients]), df)
 
 
 def _saved(model: FittedModel, dataset: Dataset) -> _TrueModel:
@@ -144,7 +143,7 @@ def _saved(model: FittedModel, dataset: Dataset) -> _TrueModel:
     for source in dataset.sources:
         read_for_model(source, model, model.read_columns, (), Notes())
     n_estimated = np.count_nonzero(model.coefficients.coef) + model.coefficients.intercept.any()
-    return _TrueModel(model.plan, model.predictor, float(n_estimated))
+    return _TrueModel(model.predictor, float(n_estimated))
 
 
 def _residual_deviation(actual: Array, predicted: Array, df: float) -> float:
