@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.families.family import Family, Forecast, Formulation, ScoredSplit
+from regpath.families.family import Derivatives, Family, Forecast, Formulation, ScoredSplit
 from regpath.frozen import frozen
 from regpath.notes import Notes
 from regpath.prepare.formula import Node, call
@@ -94,6 +94,15 @@ class Cox(Family):
 
     def fitted_rows(self, design: Design, y: Array, weights: Array, eta: Array) -> CoxRows:
         return CoxRows(design, self._likelihood(y, weights), eta[0])
+
+    def derivatives(self, y: Array, weights: Array) -> Derivatives:
+        likelihood = self._likelihood(y, weights)
+
+        def at(eta: Array) -> tuple[Array, Array]:
+            expected = likelihood.expected(eta) / weights
+            return expected - likelihood.sets.is_event, expected
+
+        return at
 
     @np.errstate(over="ignore")
     def response(self, eta: Array) -> Array:

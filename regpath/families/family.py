@@ -54,6 +54,12 @@ class Formulation(NamedTuple):
     """The mean deviance of that intercept."""
 
 
+Derivatives = Callable[[Array], tuple[Array, Array]]
+"""From `eta`, each row's first and second derivative in it for a weight of 1, as (outputs, rows).
+
+Where outputs or rows share a loss, the second is the Hessian's diagonal, or a bound on it.
+"""
+
 DatafitMaker = Callable[[Design, Array, Array, Array | None], Any]
 """A function that makes a datafit of a block's design, target, shares and offset."""
 
@@ -135,6 +141,8 @@ class Family(ABC):
 
     is_quadratic: ClassVar[bool] = False
     """Whether the datafit is least squares of one target. It then follows from moments."""
+    is_least_squares: ClassVar[bool] = False
+    """The same for any number of targets, so that its curvature is constant."""
     conventions: ClassVar[tuple[str, ...]] = ("sklearn", "glmnet")
     criteria: ClassVar[tuple[str, ...]] = ("aic", "aicc", "bic", "ebic")
     noise_name: ClassVar[str] = "dispersion"
@@ -259,6 +267,10 @@ class Family(ABC):
     def fitted_rows(self, design: Design, y: Array, weights: Array, eta: Array) -> FittedRows:
         """Gives the rows at a fit, for intervals, from (outputs, rows). Needed with `wald`."""
         raise NotImplementedError
+
+    def derivatives(self, y: Array, weights: Array) -> Derivatives:
+        """Gives the function for the derivatives of these rows' loss: by default, least squares."""
+        return lambda eta: (eta - y, np.ones(eta.shape))
 
     def misfit(self, deviance: Array, n: float, noise: Noise | None) -> Array:
         """Gives minus twice the log-likelihood, up to a constant, from the mean deviance."""

@@ -33,7 +33,7 @@ class Gaussian(Family):
     instead_of_offset = "Subtract the column from the target"
     predicts_amounts = True
     takes_transform = True
-    is_quadratic = intercept_is_mean = True
+    is_quadratic = is_least_squares = intercept_is_mean = True
     conventions = ("sklearn", "glmnet", "sse", "mse")
     criteria = CRITERIA
     noise_name = "noise variance"

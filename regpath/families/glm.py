@@ -9,7 +9,7 @@ from typing import ClassVar, cast
 import numpy as np
 
 from regpath.arrays import TINY, Array
-from regpath.families.family import Family, Formulation, StandardisedRows
+from regpath.families.family import Derivatives, Family, Formulation, StandardisedRows
 from regpath.prepare.formula import Node, call
 from regpath.prepare.target import Target
 from regpath.scores.evaluation import ScoredRows
@@ -114,6 +114,9 @@ class RowwiseFamily(Family):
         (eta,) = eta
         expected = self.hessian(self.mean(eta), eta)
         return GlmRows(design, weights, expected, -self.gradient(y, eta)[None])
+
+    def derivatives(self, y: Array, weights: Array) -> Derivatives:
+        return lambda eta: (self.gradient(y, eta), self.hessian(self.mean(eta), eta))
 
     def response(self, eta: Array) -> Array:
         return self.mean(eta)

@@ -31,7 +31,7 @@ class MultiGaussian(Family):
     name, title = "mgaussian", ""
     target_type = SeveralTargets
     needs: ClassVar = {"targets": "the columns to predict together"}
-    has_outputs = takes_transform = intercept_is_mean = is_joint = True
+    has_outputs = takes_transform = intercept_is_mean = is_joint = is_least_squares = True
     instead_of_offset = "Subtract the column from the targets"
     noise_name = "noise variance"
     predicts_amounts = True

@@ -7,7 +7,7 @@ from operator import add, attrgetter
 import numpy as np
 
 from regpath.arrays import TINY, Array
-from regpath.families.family import Family, Formulation, StandardisedRows
+from regpath.families.family import Derivatives, Family, Formulation, StandardisedRows
 from regpath.frozen import frozen
 from regpath.prepare.formula import Node, Step, call, total
 from regpath.prepare.target import ManyClasses, Target, TargetDecider
@@ -72,6 +72,14 @@ class Multinomial(Family):
     def formulate_streamed(self, rows: StandardisedRows, intercept: bool) -> Formulation:
         blocks = rows.blocks(partial(_block_datafit, int(rows.target_max) + 1), with_ones=intercept)
         return _formulation(blocks, rows.n_features, intercept)
+
+    def derivatives(self, y: Array, weights: Array) -> Derivatives:
+        def at(eta: Array) -> tuple[Array, Array]:
+            probabilities = softmax(eta)
+            is_own = y == np.arange(len(eta))[:, None]
+            return probabilities - is_own, probabilities * (1 - probabilities)
+
+        return at
 
     def response(self, eta: Array) -> Array:
         return softmax(eta)
