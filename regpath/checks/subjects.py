@@ -103,7 +103,7 @@ class TrainingData(ReadData, Cells):
 def subjects_of(settings: Settings, dataset: Dataset) -> list[Cells]:
     """Gives the subjects of a dataset: the training data, and the cells of any test file."""
     data, *test = (
-        Cells(settings, source, *surveyed, dataset.train.reader, dataset.plan.columns)
+        Cells(settings, source, *surveyed, dataset.train.reader, tuple(dataset.plan.table_columns))
         for source, surveyed in zip(dataset.sources, dataset.surveys)
     )
     training = TrainingData(
@@ -133,7 +133,7 @@ class Tally:
     @staticmethod
     def of(plan: Plan, table: Table, rows: Array) -> "Tally":
         tally, (lows, highs) = Tally(len(rows)), column_ranges(table.values, rows)
-        for column in (column for column in plan.columns if column.name not in plan.unread):
+        for column in (c for c in plan.table_columns if c.name not in plan.unread):
             name, at = column.name, table.positions[column.name]
             if column.kind != "number":
                 labels = table.labels[at]

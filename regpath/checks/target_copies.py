@@ -73,7 +73,7 @@ def target_in_x(data: TrainingData) -> Iterator[Finding]:
         if part.classes and not sums:
             for name in _relabellings(data, part.name, len(part.classes), holds_out):
                 found[f"'{part.name}' follows one to one from '{name}'"] = [name]
-    features = {column.name for column in dataset.plan.columns}
+    features = {column.name for column in dataset.plan.table_columns}
     # The log of a column keeps its name.
     for name in sorted(features.intersection(s.y_names).difference(*found.values())):
         found[f"X has a column with y's name, '{name}'"] = [name]
@@ -101,7 +101,12 @@ def _sums(data: TrainingData, target: str, holds_out: bool) -> Iterator[_Sum]:
     )
     yield from (_Sum((column,), (1,)) for column in columns[is_equal].tolist())
     # With one feature, a perfect line is the whole point of a made-up table.
-    if not holds_out or len(data.dataset.plan.columns) < 2 or is_equal.any() or not len(columns):
+    if (
+        not holds_out
+        or len(data.dataset.plan.table_columns) < 2
+        or is_equal.any()
+        or not len(columns)
+    ):
         return
     candidates = [*_lines(columns, values, y, survey.lows, survey.highs, at)]
     for each in candidates or _signed_sums(columns, values, y):
@@ -187,7 +192,7 @@ def _relabellings(data: TrainingData, target: str, n_classes: int, holds_out: bo
 
     names = [
         column.name
-        for column in data.dataset.plan.columns
+        for column in data.dataset.plan.table_columns
         if len(column.levels) == n_classes > 1
         and (column.gap_share or 0) <= 0.5
         and (holds_out or keys(column.name) == keys(target))

@@ -27,12 +27,13 @@ from regpath.names import count, listing
 from regpath.notes import Notes, Progress
 from regpath.prepare.date_columns import with_date_formats
 from regpath.prepare.decide import ColumnDecider, ColumnDecision, possible_identifiers
+from regpath.prepare.derived_columns import with_derived
 from regpath.prepare.number_formats import note_formats, settle_readings, start_readings
 from regpath.prepare.plan import Column, Plan
 from regpath.prepare.roles import Roles, assign_roles
 from regpath.prepare.survey import Survey
 from regpath.prepare.target import Offset, Target, TargetDecider
-from regpath.prepare.terms import TermDecider, with_spline_reasons
+from regpath.prepare.terms import TermDecider, with_term_reasons
 from regpath.read.source import Source
 from regpath.settings.options import ReadOptions
 from regpath.wording import option
@@ -318,11 +319,13 @@ def _plan(decided: _Decided, notes: Notes, require_room: RoomCheck | None) -> _P
     source, roles, preparing = surveyed.source, surveyed.roles, request.preparing
     terms = TermDecider(decided.columns, decided.decisions, roles, notes)
     columns = terms.with_splines(partial(extremes.count_values, source, surveyed.row_filter))
-    decisions = (
-        with_spline_reasons(decided.decisions, columns) if roles.splines else decided.decisions
-    )
     if preparing.degree > 1:
         columns = _without_idle_powers(columns, surveyed, notes)
+    if preparing.auto:
+        columns = with_derived(columns, source.table, surveyed.row_filter(source.table, 0).train)
+    decisions = decided.decisions
+    if roles.splines or preparing.auto:
+        decisions = with_term_reasons(decisions, columns)
     fold_levels = _fold_levels(surveyed.row_filter.fold_column, source, surveyed.first_pass)
     rows = surveyed.first_pass.total("train")
 
@@ -338,6 +341,12 @@ def _plan(decided: _Decided, notes: Notes, require_room: RoomCheck | None) -> _P
         fills_categories=preparing.impute_categorical == "mode" or preparing.impute == "drop",
         has_outputs=bool(target.outputs),
         interact=terms.pairs(require_room_for),
+        is_clipped=preparing.auto,
+    )
+    refuse_if(
+        not plan.n_features,
+        f"No usable feature is left: no word of {listing(c.name for c in columns)} is in 5 rows "
+        "or more. Add rows or columns.",
     )
     reconsider_streaming(source, plan, rows, request)
     jobs = workers_with_room(source, plan, rows, target.n_outputs, request, notes)
@@ -474,7 +483,7 @@ def _with_test_file(source: Source, dataset: Dataset, request: DataRequest) -> D
         *(part.name for part in target.parts if request.scores_test_rows),
         *([reader.offset.name] if reader.offset else []),
     ]
-    source.require_columns([*(column.name for column in plan.columns), *special], "training data")
+    source.require_columns([*(c.name for c in plan.table_columns), *special], "training data")
     if reader.weights and reader.weights not in source.names:
         dataset.notes.notice(
             "test_unweighted", f"{source.label} has no '{reader.weights}': its rows count alike."
@@ -485,7 +494,7 @@ def _with_test_file(source: Source, dataset: Dataset, request: DataRequest) -> D
     source.read_numbers_as(dataset.sources[0].number_formats)
     splitting = [name for name in dataset.roles.split_columns.values() if name in source.names]
     source.keep_text([*plan.text_columns, *dataset.row_filter.labelled, *splitting])
-    complete = plan.columns if dataset.decided["impute"] == "drop" else ()
+    complete = tuple(plan.table_columns) if dataset.decided["impute"] == "drop" else ()
     required = dataset.roles.required if request.scores_test_rows else ()
     row_filter = RowFilter(required, dataset.row_filter.labelled, reader.weights, complete=complete)
     has_target = {*dataset.roles.required} <= {*source.names}

@@ -139,7 +139,7 @@ class RowFilter:
         complete = np.ones(len(table), bool)
         for column in self.complete:
             position = table.positions[column.name]
-            if column.missing_level:
+            if column.missing_level or column.kind == "text":
                 continue
             if column.kind != "number":
                 complete &= table.labels[position].codes != MISSING

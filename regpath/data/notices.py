@@ -8,6 +8,7 @@ from regpath.names import count, listing
 from regpath.notes import Notes
 from regpath.prepare.codes import could_be_level
 from regpath.prepare.decide import ColumnDecision
+from regpath.prepare.derived_columns import described_parts
 from regpath.prepare.imputer import Imputer
 from regpath.prepare.plan import Column, Plan
 from regpath.prepare.roles import Roles
@@ -45,8 +46,8 @@ def preparation(
     """Notes the filled gaps, the encodings, and the column options that did nothing."""
     gaps = {decision.name: decision.gaps for decision in decisions}
     filled: dict[tuple[str, str], list[str]] = {}
-    for column in plan.columns:
-        if column.has_gaps and column.kind != "category":
+    for column in plan.table_columns:
+        if column.has_gaps and column.is_numeric:
             filled.setdefault(("imputed", _FILLED[options.impute]), []).append(column.name)
         elif column.has_gaps:
             how = "a level of their own" if column.missing_level else "the commonest level"
@@ -58,7 +59,11 @@ def preparation(
         notes.notice("flagged", f"Added an indicator of the gaps: {listing(names, 4)}.")
     if names := [plan.columns[i].name for i in plan.categories]:
         notes.notice("encoded", f"{_ENCODED[plan.encode]}: {listing(names, 4)}.")
-    if names := [column.name for column in plan.columns if column.kind == "date"]:
+    derived = dict.fromkeys(c.source for c in plan.columns if c.part or c.kind == "text")
+    if sources := [c for c in plan.columns if c.name in derived]:
+        each = (f"'{c.name}' ({described_parts(c, plan.columns)})" for c in sources)
+        notes.notice("derived", f"Took apart: {'; '.join(each)}.")
+    if names := [c.name for c in plan.columns if c.kind == "date" and c.name not in derived]:
         notes.notice("date_as_days", f"Used as days since 1970: {listing(names)}.")
     if names := [new for old, new in zip(plan.natural_names, plan.features) if old != new]:
         notes.notice("renamed", f"Gave a suffix to names that were taken: {listing(names)}.")
@@ -117,7 +122,7 @@ def high_degree(plan: Plan, notes: Notes) -> None:
     """Suggests a spline in place of high powers."""
     if plan.degree < _HIGH_DEGREE:
         return
-    if raised := [c.name for c in plan.columns if c.kind != "category" and c.has_powers]:
+    if raised := [c.name for c in plan.columns if c.is_numeric and c.has_powers]:
         offer = option("spline", {raised[0] if len(raised) == 1 else "*": plan.degree})
         notes.notice(
             "high_degree",
@@ -185,7 +190,7 @@ def codes_as_gaps(
 
 def doubtful_readings(plan: Plan, source: Source, roles: Roles, notes: Notes) -> None:
     """Notes columns that were read by the rules, but that people often mean otherwise."""
-    numbers = [column.name for column in plan.columns if column.kind == "number"]
+    numbers = [column.name for column in plan.table_columns if column.kind == "number"]
     first = source.names[0]
     if source.unnamed_first and numbers[:1] == [first] and first not in roles.requested:
         notes.notice(

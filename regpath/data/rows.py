@@ -16,6 +16,7 @@ from regpath.data.splits import Folds
 from regpath.frozen import frozen
 from regpath.parallel import ordered_map, single_blas_thread
 from regpath.prepare.cell_values import level_codes
+from regpath.prepare.plan import Plan
 from regpath.read.source import Source
 from regpath.read.table import Table
 
@@ -66,6 +67,10 @@ class HeldRows:
         if self.weights is not None:
             return self.weights
         return self.reader.row_weights(self.table, self.rows)
+
+    def with_plan(self, plan: Plan) -> "HeldRows":
+        """Gives the rows with another plan that reads the same columns."""
+        return replace(self, reader=replace(self.reader, plan=plan))
 
     def reweighted(self, weights: Array) -> "HeldRows":
         """Gives the rows with these weights, leaving out those of weight 0."""

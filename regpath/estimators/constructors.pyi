@@ -50,6 +50,7 @@ class OfClassifiers(Common):
 
 @dataclass(kw_only=True)
 class OfTuned(Common):
+    auto: bool = False
     alphas: float | str | Iterable[float] | None = None
     cv: int | str | Splitter | Iterable[Any] | None = 5
     scoring: str | None = None

@@ -190,5 +190,7 @@ def column_importances(model: FittedModel, columns: Sequence[str]) -> Array:
     by_column = np.bincount(plan.groups[:n_plain], sizes[:n_plain], len(plan.columns))
     for factors in plan.products:
         by_column += np.bincount(plan.groups[factors], sizes[n_plain:] / 2, len(plan.columns))
-    shares = dict(zip((c.name for c in plan.columns), by_column / (by_column.sum() or 1)))
-    return np.array([shares.get(name, 0.0) for name in columns])
+    shares = dict.fromkeys(columns, 0.0)
+    for column, size in zip(plan.columns, by_column / (by_column.sum() or 1)):
+        shares[column.source] = shares.get(column.source, 0.0) + size
+    return np.array([shares[name] for name in columns])

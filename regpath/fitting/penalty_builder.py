@@ -15,15 +15,30 @@ from regpath.solve.penalties.group import GroupLasso
 from regpath.solve.penalties.penalty import Penalty
 from regpath.wording import option
 
+PRODUCT_FACTOR = 1.5
+"""What a product of `auto` pays beside any other feature, as there are so many to choose from."""
+
+
+def column_factors(model: ModelOptions, plan: Plan) -> Array:
+    """The factors that the options give to each column. A derived one has its source's."""
+    names = [column.name for column in plan.table_columns]
+    factors, matcher = np.ones(len(names)), Matcher(names, "feature column")
+    given = model.penalty_factor
+    _assign(factors, ((matcher.expand(name, option("penalty_factor")), f) for name, f in given))
+    for name in model.unpenalized:
+        factors[matcher.expand(name, option("unpenalized"))] = 0
+    # Derived columns follow their source.
+    return factors[np.cumsum([not column.part for column in plan.columns]) - 1]
+
+
+def feature_factors(model: ModelOptions, plan: Plan) -> Array:
+    factors = plan.by_feature(column_factors(model, plan))
+    factors[plan.n_features - len(plan.chosen_products) :] *= PRODUCT_FACTOR
+    return factors
+
 
 def penalty_of(model: ModelOptions, plan: Plan, layout: ParamLayout) -> Penalty:
-    by_column = np.ones(len(plan.columns))
-    matcher = Matcher([column.name for column in plan.columns], "feature column")
-    given = model.penalty_factor
-    _assign(by_column, ((matcher.expand(name, option("penalty_factor")), f) for name, f in given))
-    for name in model.unpenalized:
-        by_column[matcher.expand(name, option("unpenalized"))] = 0
-    factors, groups = plan.by_feature(by_column), plan.groups
+    factors, groups = feature_factors(model, plan), plan.groups
     if model.convention == "glmnet" and factors.any():
         factors *= len(factors) / factors.sum()
     kind = model.penalty_kind

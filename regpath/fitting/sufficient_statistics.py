@@ -79,8 +79,8 @@ class SufficientStatistics:
                 amounts[gap] = numbers[k] - self.fill_statistics.means[k]
             elif modes is not None and plan.encode == "ordinal":
                 amounts[gap] = max(modes[k], 0)
-            elif modes is not None and modes[k] >= (first := plan.first_coded(column)):
-                targets[gap], amounts[gap] = targets[gap] + modes[k] - first, 1
+            elif modes is not None and (place := plan.indicator_places(column, modes[k])) >= 0:
+                targets[gap], amounts[gap] = targets[gap] + place, 1
         return self.moments.adding(plan.n_features + np.arange(len(targets)), targets, amounts)
 
 

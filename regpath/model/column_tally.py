@@ -3,17 +3,18 @@
 Its size depends on the columns in use, and not on the rows.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regpath.arrays import Array
 from regpath.frozen import frozen
 from regpath.prepare.cell_values import TRANSFORMS
-from regpath.prepare.column import Column, Inputs
+from regpath.prepare.column import Inputs
 from regpath.prepare.imputer import Imputer
 from regpath.prepare.plan import Plan
 from regpath.read.values import SparseValues, Values
@@ -50,6 +51,16 @@ class ColumnTally(NamedTuple):
     spreads: dict[int, Spread]
     line_rows: Array
     """The rows nearest to each of `Tallier.line_points`."""
+    joint_squares: dict[str, Array]
+    """As `squares`, for each of the `Tallier.terms` that has several groups."""
+    sampled: dict[int, Array]
+    """For each column of a pair, its numbers or codes in an even sample of the rows."""
+
+
+class _Block(NamedTuple):
+    codes: Array
+    features: Callable[[int], Array]
+    """Gives those of a numeric column, which its pairs ask for again."""
 
 
 @frozen
@@ -68,15 +79,8 @@ class Tallier:
     """Each column's least and greatest value, where they are known."""
 
     @cached_property
-    def _bounds(self) -> Array:
-        return np.append(0, np.cumsum(np.bincount(self.plan.groups)))
-
-    @cached_property
     def slopes(self) -> Array:
         return self.plan.slopes_at_means(self.coefs, self.means)
-
-    def features(self, group: int) -> slice:
-        return slice(*self._bounds[group : group + 2].tolist())
 
     @cached_property
     def groups(self) -> list[int]:
@@ -85,10 +89,25 @@ class Tallier:
         return sorted({*active, *(i for group in active for i in self.plan.columns_of(group))})
 
     @cached_property
-    def _places(self) -> dict[int, int]:
-        return {
-            i: k for part in (self.plan.numeric, self.plan.categories) for k, i in enumerate(part)
-        }
+    def terms(self) -> dict[str, list[int]]:
+        """The table's columns and pairs in use, each with its positions among the `groups`."""
+        found = defaultdict(list)
+        for at, group in enumerate(self.groups):
+            found[self.plan.term_of(group)].append(at)
+        return found
+
+    @cached_property
+    def _joint_terms(self) -> dict[int, str]:
+        """The term of each group that shares one, as a date's trend and weekday do."""
+        is_derived = any(column.part for column in self.plan.columns)
+        shared = self.terms.items() if is_derived else ()
+        return {at: name for name, places in shared if len(places) > 1 for at in places}
+
+    @cached_property
+    def paired_columns(self) -> list[int]:
+        """The columns of the pairs in use."""
+        pairs = (group for group in self.groups if group >= len(self.plan.columns))
+        return sorted({i for group in pairs for i in self.plan.columns_of(group)})
 
     @cached_property
     def lines(self) -> list[int]:
@@ -99,7 +118,7 @@ class Tallier:
             i
             for i, c in columns
             if c.kind == "number"
-            and self.spans[c.name]
+            and self.spans.get(c.name)
             and plan.starts[i + 1] - plan.starts[i] == 1
             if not (c.transform or c.has_gaps or c.spline_df)
         ]
@@ -116,11 +135,23 @@ class Tallier:
         lines = set(self.lines)
         return [(at, group) for at, group in enumerate(self.groups) if group not in lines]
 
+    def grid(self, i: int) -> Array | None:
+        """Even points over a number's transformed range, if that is known, and its ramps' knots."""
+        if i not in self._grids:
+            self._grids[i] = self._grid(i)
+        return self._grids[i]
+
+    @cached_property
+    def _grids(self) -> dict[int, Array | None]:
+        return {}
+
     @np.errstate(all="ignore")
-    def grid(self, column: Column) -> Array | None:
-        """Even points over a number's range after its transform, if that is known beforehand."""
+    def _grid(self, i: int) -> Array | None:
+        column, limits = self.plan.columns[i], self.imputer.limits
         forward = TRANSFORMS[column.transform][0] if column.transform else np.asarray
-        if column.spline_df:
+        if limits is not None:
+            ends = limits[:, self.plan.input_rows[i]]
+        elif column.spline_df:
             ends = self.imputer.splines[column.name].knots[[0, -1]]
         elif (span := self.spans[column.name]) is None:
             return None
@@ -128,91 +159,97 @@ class Tallier:
             # A row that was dropped for its gaps may lie where the transform is undefined.
             inside = forward(np.linspace(*span, POINTS))
             ends = inside[np.isfinite(inside)][[0, -1]]
-        return np.linspace(ends[0], ends[1], POINTS)
+        points = np.linspace(ends[0], ends[1], POINTS)
+        return np.union1d(points, column.ramps) if column.ramps else points
 
     def number_features(self, i: int, values: Array, is_gap: Array | None = None) -> Array:
         """The features of the numeric column `i`, as (features, values)."""
         plan = self.plan
         if plan.starts[i + 1] - plan.starts[i] == 1 and not plan.columns[i].spline_df:
             return values[None]
-        alone = replace(plan, columns=(plan.columns[i],), interactions=False, interact=())
+        alone = replace(plan.without_products(), columns=(plan.columns[i],))
         gaps, codes = {} if is_gap is None else {0: is_gap}, np.empty((0, len(values)), int)
         return alone.feature_values(Inputs(values[None], codes, self.imputer.splines, gaps))
-
-    def by_level(self, i: int, coefs: Array) -> Array:
-        """Turns a last axis of a category's features into one of its levels."""
-        column = self.plan.columns[i]
-        if self.plan.encode == "ordinal":
-            return coefs * np.arange(len(column.all_levels))
-        references = np.zeros((*coefs.shape[:-1], self.plan.first_coded(column)))
-        return np.concatenate([references, coefs], axis=-1)
 
     def _is_category(self, i: int) -> bool:
         return self.plan.columns[i].kind == "category"
 
-    def _codes(self, i: int, filled: Inputs) -> Array:
-        return filled.codes[self._places[i]]
+    def _codes(self, i: int, block: _Block) -> Array:
+        return block.codes[self.plan.input_rows[i]]
 
-    def _values(self, i: int, filled: Inputs) -> Array:
-        k = self._places[i]
+    def _values(self, filled: Inputs, i: int) -> Array:
+        k = self.plan.input_rows[i]
         return self.number_features(i, filled.numbers[k], filled.gaps.get(k))
 
-    def _times(self, coefs: Array, i: int, filled: Inputs) -> Array:
+    def _times(self, coefs: Array, i: int, block: _Block) -> Array:
         """Multiplies coefficients by a column's first features, without writing out indicators."""
         if self._is_category(i):
-            return self.by_level(i, coefs)[..., self._codes(i, filled)]
-        return coefs @ self._values(i, filled)[: coefs.shape[-1]]
+            return self.plan.by_level(self.plan.columns[i], coefs)[..., self._codes(i, block)]
+        return coefs @ block.features(i)[: coefs.shape[-1]]
 
-    def _of_pair(self, group: int, filled: Inputs) -> Array:
-        """The products times their coefficients, less what `slopes` gives to the two columns."""
-        a, b = self.plan.columns_of(group)
-        of_a, of_b = (self.means[self.plan.factors(i)] for i in (a, b))
-        coefs = self.coefs[:, self.features(group)].reshape(len(self.coefs), len(of_a), -1)
-        moved = self._times(coefs @ of_b, a, filled) + self._times(of_a @ coefs, b, filled)
-        return self._of_products(coefs, a, b, filled) - moved + 2 * (of_a @ coefs @ of_b)[:, None]
+    def _of_pair(self, group: int, block: _Block) -> Array:
+        """The products of the centred factors times their coefficients, with a mean of 0."""
+        plan, (a, b) = self.plan, self.plan.columns_of(group)
+        of_a, of_b = (self.means[plan.factors(i)] for i in (a, b))
+        coefs = plan.pair_matrix(group, own := self.coefs[:, plan.features_of(group)])
+        moved = self._times(coefs @ of_b, a, block) + self._times(of_a @ coefs, b, block)
+        shift = of_a @ coefs @ of_b - own @ plan.covariances(group, self.means)
+        return self._of_products(coefs, a, b, block) - moved + shift[:, None]
 
-    def _of_products(self, coefs: Array, a: int, b: int, filled: Inputs) -> Array:
+    def _of_products(self, coefs: Array, a: int, b: int, block: _Block) -> Array:
         if self._is_category(a) and self._is_category(b):
-            table = self.by_level(a, self.by_level(b, coefs).swapaxes(1, 2))
-            return table[:, self._codes(b, filled), self._codes(a, filled)]
+            plan = self.plan
+            by_second = plan.by_level(plan.columns[b], coefs).swapaxes(1, 2)
+            table = plan.by_level(plan.columns[a], by_second)
+            return table[:, self._codes(b, block), self._codes(a, block)]
         if self._is_category(a):
             a, b, coefs = b, a, coefs.swapaxes(1, 2)
-        factors = self._values(a, filled)[: coefs.shape[1]]
-        return (self._times(coefs, b, filled) * factors).sum(axis=1)
+        factors = block.features(a)[: coefs.shape[1]]
+        return (self._times(coefs, b, block) * factors).sum(axis=1)
 
-    def __call__(self, inputs: Inputs, weights: Array | None) -> ColumnTally:
-        """Tallies a block, and leaves it as it is."""
+    def __call__(self, inputs: Inputs, weights: Array | None, sampled: Array) -> ColumnTally:
+        """Tallies a block, and leaves it as it is. Of the `sampled` rows, it keeps the pairs."""
         numbers = inputs.numbers
-        n_rows, filled = numbers.shape[1], inputs
+        n_rows, filled, rows = numbers.shape[1], inputs, self.plan.input_rows
         if self.plan.gap_columns or self.plan.is_expanded:
             copied = numbers.take(np.arange(n_rows), -1)
             filled = self.imputer.apply(Inputs(copied, inputs.codes))
+        features = partial(self._values, filled)
+        block = _Block(filled.codes, cache(features) if self.paired_columns else features)
         weights = np.ones(n_rows) if weights is None else weights
         squares, line_rows = np.zeros((len(self.coefs), len(self.groups))), np.zeros(0, int)
-        level_rows, spreads = {}, {}
+        level_rows, spreads, joint = {}, {}, defaultdict[str, Any](float)
         for at, group in self._others:
-            own = self.features(group)
+            own = self.plan.features_of(group)
             coefs = self.slopes[:, own]
             if group >= len(self.plan.columns):
-                effects = self._of_pair(group, filled)
+                effects = self._of_pair(group, block)
             else:
-                effects = self._times(coefs, group, filled)
+                effects = self._times(coefs, group, block) - (coefs @ self.means[own])[:, None]
                 if self._is_category(group):
                     n_levels = len(self.plan.columns[group].all_levels)
-                    codes = self._codes(group, filled)
+                    codes = self._codes(group, block)
                     level_rows[group] = np.bincount(codes[codes >= 0], minlength=n_levels)
                 else:
                     spreads[group] = self._spread(group, numbers, filled, weights)
-            squares[:, at] = (effects - (coefs @ self.means[own])[:, None]) ** 2 @ weights
+            squares[:, at] = effects**2 @ weights
+            if at in self._joint_terms:
+                joint[self._joint_terms[at]] += effects
         if self.lines:
             of_features, line_rows = self._of_lines(numbers, weights)
             slopes = self.slopes[:, self.plan.starts[self.lines]]
             squares[:, np.searchsorted(self.groups, self.lines)] = slopes**2 * of_features
-        return ColumnTally(float(weights.sum()), squares, level_rows, spreads, line_rows)
+        joint_squares = {name: effects**2 @ weights for name, effects in joint.items()}
+        kept = {
+            i: (self._codes(i, block) if self._is_category(i) else numbers[rows[i]])[sampled]
+            for i in (self.paired_columns if len(sampled) else ())
+        }
+        weight = float(weights.sum())
+        return ColumnTally(weight, squares, level_rows, spreads, line_rows, joint_squares, kept)
 
     def _of_lines(self, numbers: Values, weights: Array) -> tuple[Array, Array]:
         """The lines' centred squares, and their rows by point. Sparse zeros count all at once."""
-        places, n_lines = [self._places[i] for i in self.lines], len(self.lines)
+        places, n_lines = [self.plan.input_rows[i] for i in self.lines], len(self.lines)
         means, low = self.means[self.plan.starts[self.lines]], self.line_points[:, 0]
         steps = self.line_points[:, 1] - low
         steps[steps == 0] = 1
@@ -235,9 +272,9 @@ class Tallier:
         return squares + on_zeros * means**2, rows
 
     def _spread(self, i: int, numbers: Values, filled: Inputs, weights: Array) -> Spread:
-        values = numbers[self._places[i]]
+        values = numbers[self.plan.input_rows[i]]
         is_gap = np.isnan(values)
-        known, fills = values[~is_gap], filled.numbers[self._places[i]][is_gap]
+        known, fills = values[~is_gap], filled.numbers[self.plan.input_rows[i]][is_gap]
         features = np.zeros(self.plan.starts[i + 1] - self.plan.starts[i])
         if len(fills):
             features = self.number_features(i, fills, np.ones(len(fills), bool)) @ weights[is_gap]
@@ -251,7 +288,7 @@ class Tallier:
     ) -> tuple[Array, Array, bool]:
         if not is_rounded and _are_few(distinct := np.unique(values)):
             return distinct, np.bincount(distinct.searchsorted(values), rows).astype(int), False
-        if (grid := self.grid(self.plan.columns[i])) is not None:
+        if (grid := self.grid(i)) is not None:
             return grid, rows_nearest(grid, values, rows), True
         # Only dates have no known range.
         hours, places = np.unique(np.rint(values * _HOURS), return_inverse=True)
@@ -270,9 +307,12 @@ class Tallier:
             )
         level_rows = {i: rows + b.level_rows[i] for i, rows in a.level_rows.items()}
         line_rows = a.line_rows + b.line_rows
-        return ColumnTally(
-            a.weight + b.weight, a.squares + b.squares, level_rows, spreads, line_rows
-        )
+        joint = {name: own + b.joint_squares[name] for name, own in a.joint_squares.items()}
+        kept = a.sampled | {
+            i: np.append(a.sampled.get(i, own[:0]), own) for i, own in b.sampled.items()
+        }
+        weight, squares = a.weight + b.weight, a.squares + b.squares
+        return ColumnTally(weight, squares, level_rows, spreads, line_rows, joint, kept)
 
 
 def _are_few(distinct: Array) -> bool:
@@ -281,7 +321,6 @@ def _are_few(distinct: Array) -> bool:
 
 
 def rows_nearest(grid: Array, values: Array, rows: Array | None) -> Array:
-    """Counts the rows that are nearest to each point of an even grid."""
-    step = (grid[-1] - grid[0]) / (len(grid) - 1) or 1
-    nearest = np.rint((values - grid[0]) / step).clip(0, len(grid) - 1).astype(int)
+    """Counts the rows that are nearest to each point of an ascending grid."""
+    nearest = np.searchsorted(grid[:-1] + np.diff(grid) / 2, values)
     return np.bincount(nearest, rows, len(grid)).astype(int)

@@ -113,8 +113,9 @@ class FittedModel:
         """Gives views of those three parts of (n_lines, rows)."""
         return np.split(lines, np.cumsum([self.target.n_outputs, len(self.forecast_names)]))
 
-    def linear_predictor(self) -> LinearPredictor:
-        return LinearPredictor(self.predictor, self.means, self.target, self.offset)
+    def linear_predictor(self, from_cells: bool = False) -> LinearPredictor:
+        """Its formulas start from the plan's inputs, or else from the table's own cells."""
+        return LinearPredictor(self.predictor, self.means, self.target, self.offset, from_cells)
 
     @property
     def predictor(self) -> Predictor:
@@ -130,7 +131,7 @@ class FittedModel:
         """The columns of the plan on which the predictions depend."""
         plan = self.plan
         needed = plan.columns_behind(np.flatnonzero(self.coefficients.is_nonzero))
-        names = np.array([plan.columns[i].name for i in plan.numeric], object)
+        names = np.array([plan.columns[i].source for i in plan.numeric], object)
         # Iterative imputation fills a column from others, which an earlier step may have filled.
         for step in reversed(self.imputer.regressions):
             if names[step.column] in needed:
@@ -139,13 +140,13 @@ class FittedModel:
 
     def without_idle_columns(self) -> "FittedModel":
         """Gives the same model, reading only the columns that it needs."""
-        unread = frozenset(column.name for column in self.plan.columns) - self.needed_columns
+        unread = frozenset(column.name for column in self.plan.table_columns) - self.needed_columns
         return replace(self, plan=replace(self.plan, unread=unread))
 
     @property
     def read_columns(self) -> list[str]:
         """The columns that are read to compute the linear predictor."""
-        names = [column.name for column in self.plan.columns if column.name not in self.plan.unread]
+        names = [c.name for c in self.plan.table_columns if c.name not in self.plan.unread]
         return [*names, *([self.offset.name] if self.offset else [])]
 
     def predictions(self, lines: Array) -> dict[str, Array]:
@@ -164,7 +165,7 @@ class FittedModel:
 
     def prediction_formulas(self) -> dict[str, Node]:
         """Gives the columns that `predict` writes without options, as formulas of the cells."""
-        etas, parts = self.linear_predictor().etas, self.target.parts
+        etas, parts = self.linear_predictor(from_cells=True).etas, self.target.parts
         columns = self.family.prediction_formulas(self.target, etas)
         if not self.smearing:
             return columns

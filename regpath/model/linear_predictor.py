@@ -1,5 +1,6 @@
 """A model's linear predictors as sums of named parts: a baseline, and each column's effect."""
 
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -16,17 +17,23 @@ class LinearPredictor:
     """The formulas of `eta` and of its parts. An effect is 0 at its features' means."""
 
     def __init__(
-        self, predictor: Predictor, means: Array, target: Target, offset: Offset | None
+        self,
+        predictor: Predictor,
+        means: Array,
+        target: Target,
+        offset: Offset | None,
+        from_cells: bool,
     ) -> None:
         plan, used = predictor.plan, predictor.used
-        self._effects = EffectFormulas(plan, predictor.imputer)
+        self._effects = EffectFormulas(plan, predictor.imputer, from_cells)
         self._offset = None
         if offset:
             column = Column(offset.name, "number", offset.transform)
             self._offset = Step(f"offset {offset.name}", Cell(column, largest=LARGEST_OFFSET))
         factors = plan.products[:, used[used >= plan.starts[-1]] - plan.starts[-1]]
-        groups = np.unique(plan.groups[np.append(used, factors)])
-        spans = list(map(slice, *np.searchsorted(plan.groups, [groups, groups + 1])))
+        terms = defaultdict(list)
+        for group in np.unique(plan.groups[np.append(used, factors)]).tolist():
+            terms[plan.term_of(group)].append(group)
         self.parts: list[Step] = []
         """Named as the columns of `explain`, output by output."""
         self.etas: list[Step] = []
@@ -36,9 +43,9 @@ class LinearPredictor:
             shift = coef[used] @ (means[used] - predictor.centres)
             own = [Step(f"baseline{suffix}", float(predictor.coefficients.intercept[0, k] + shift))]
             slopes = plan.slopes_at_means(coef, means)
-            for group, span in zip(groups.tolist(), spans):
-                effect = self._effects.effect(group, span, slopes, means)
-                own.append(Step(f"effect_{self._effects.name(group)}{suffix}", effect))
+            for name, groups in terms.items():
+                effect = total(self._effects.effect(group, slopes, means) for group in groups)
+                own.append(Step(f"effect_{name}{suffix}", effect))
             if offset and self._offset:
                 own.append(Step(f"effect_{offset.name}{suffix}", self._offset))
             self.parts += own

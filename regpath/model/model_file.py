@@ -5,10 +5,9 @@ that, `terms` says how each feature is computed from the columns.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -22,77 +21,17 @@ from regpath.model import schema
 from regpath.model.fitted import FittedModel
 from regpath.model.migrations import FORMAT, migrated
 from regpath.model.prediction_intervals import ConditionalQuantiles, PredictionIntervals
+from regpath.model.stored_terms import stored_splines, terms_of, with_stored_terms
+from regpath.prepare.column import Part
+from regpath.prepare.derived_columns import gives_part
 from regpath.prepare.imputer import Imputer
 from regpath.prepare.iterative import Regression
 from regpath.prepare.plan import UNSEEN, Column, Plan
-from regpath.prepare.splines import Spline
 from regpath.prepare.target import Offset, Smearing, Target, Weights
 from regpath.read.numbers import NumberFormat
 from regpath.settings.catalogue import OPTIONS
 from regpath.solve.params import Coefficients
 from regpath.wording import command
-
-Term = dict[str, Any]
-
-
-def _terms_of(plan: Plan, splines: Mapping[str, Spline]) -> Iterator[Term]:
-    """Yields the entry in `terms` of each feature."""
-    names = iter(plan.features)
-    for column in plan.columns:
-        flags: list[tuple[str, Term]] = [("missing", {})] * column.has_flag
-        for kind, more in (*_of_column(plan, column, splines), *flags):
-            yield {"name": next(names), "kind": kind, "column": column.name, **more}
-    for name, (a, b) in zip(names, plan.products.T.tolist()):
-        yield {"name": name, "kind": "product", "factors": [plan.features[a], plan.features[b]]}
-
-
-def _of_column(
-    plan: Plan, column: Column, splines: Mapping[str, Spline]
-) -> Iterator[tuple[str, Term]]:
-    if column.spline_df:
-        spline = splines[column.name]
-        for pieces in spline.pieces.tolist():
-            yield "spline", {"knots": spline.knots.tolist(), "pieces": pieces}
-    elif column.kind != "category":
-        yield "plain", {}
-        for power in range(2, plan.degree + 1 if column.has_powers else 0):
-            yield "power", {"power": power}
-    elif plan.encode == "ordinal":
-        yield "ordinal", {}
-    else:
-        # A level may itself be spelled 'missing', so that of the gaps has no name.
-        for level in [*column.levels, *[None] * column.missing_level][plan.first_coded(column) :]:
-            yield "indicator", {"level": level}
-
-
-def _stored_splines(terms: list[Term]) -> dict[str, Spline]:
-    by_column = defaultdict(list)
-    listed = [term for term in terms if term["kind"] == "spline"]
-    for term in msgspec.convert(listed, list[schema.SplineTerm]):
-        by_column[term.column].append(term)
-    splines = {}
-    for name, own in by_column.items():
-        knots = np.array(own[0].knots)
-        if (knots[1:] <= knots[:-1]).any() or any(len(t.pieces) != len(knots) - 1 for t in own):
-            raise ValueError(f"the knots of '{name}' do not ascend, or do not match its pieces")
-        splines[name] = Spline(knots, np.array([term.pieces for term in own]))
-    return splines
-
-
-def _stored_pairs(terms: list[Term]) -> tuple[tuple[str, str], ...]:
-    """Lists the pairs of columns whose features are multiplied."""
-    factors = [term["factors"] for term in terms if term["kind"] == "product"]
-    columns = {term["name"]: term["column"] for term in terms if factors and "column" in term}
-    return tuple(dict.fromkeys((columns[a], columns[b]) for a, b in factors))
-
-
-def _require_same_terms(terms: list[Term], plan: Plan, splines: Mapping[str, Spline]) -> None:
-    """Refuses terms that differ from the plan's, which is what predictions follow."""
-    if len(terms) != plan.n_features:
-        raise ValueError(f"it has {len(terms):,} terms for {plan.n_features:,} features")
-    for stored, expected in zip(terms, _terms_of(plan, splines)):
-        if stored != expected:
-            raise ValueError(f"the term '{expected['name']}' does not match its columns")
 
 
 def _preparation_document(model: FittedModel) -> dict[str, Any]:
@@ -110,6 +49,12 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
         }
         if plan.columns[i].kind == "date":
             columns[i]["date_format"] = plan.columns[i].date_format
+        if part := plan.columns[i].part:
+            columns[i]["part"] = part._asdict()
+    for i, limits in zip(plan.numeric, () if imputer.limits is None else imputer.limits.T.tolist()):
+        columns[i]["limits"] = limits
+    for entry, column in zip(columns, plan.columns):
+        entry |= {"separator": column.separator} if column.kind == "text" else {}
     for i, mode in zip(plan.categories, imputer.modes.tolist()):
         column = plan.columns[i]
         is_filled = plan.fills_categories and 0 <= mode < len(column.levels)
@@ -142,7 +87,8 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
         "interactions": plan.interactions,
         "columns": columns,
         "regressions": regressions,
-        "terms": list(_terms_of(plan, imputer.splines)),
+        "terms": list(terms_of(plan, imputer.splines)),
+        **({"is_searched": True} if plan.is_searched else {}),
         "means": model.means.tolist(),
         "scales": model.scales.tolist(),
     }
@@ -154,7 +100,9 @@ def _stored_numbers(values: list[float], length: int) -> Array:
     return np.array(values, float)
 
 
-def _column(stored: schema.NumberColumn | schema.CategoryColumn) -> Column:
+def _column(stored: schema.Column) -> Column:
+    if isinstance(stored, schema.TextColumn):
+        return Column(stored.name, "text", gap_share=stored.gap_share, separator=stored.separator)
     if isinstance(stored, schema.CategoryColumn):
         if stored.shares and len(stored.shares) != len(stored.levels) + stored.missing_level:
             raise ValueError(f"the shares of '{stored.name}' do not match its levels")
@@ -177,6 +125,7 @@ def _column(stored: schema.NumberColumn | schema.CategoryColumn) -> Column:
         has_flag=stored.has_flag,
         span=stored.range,
         date_format=stored.date_format if isinstance(stored, schema.DateColumn) else None,
+        part=Part(stored.part.source, stored.part.kind, stored.part.word) if stored.part else None,
     )
 
 
@@ -192,35 +141,33 @@ def _stored_imputer(stored: schema.Preparation) -> Imputer:
         Regression(places[step.column], step.intercept, _stored_numbers(step.coefs, len(numeric)))
         for step in stored.regressions
     )
+    limits = [column.limits for column in numeric if column.limits]
+    if limits and (len(limits) < len(numeric) or any(low > high for low, high in limits)):
+        raise ValueError("some number's limits are missing, or do not ascend")
     return Imputer(
         np.array([column.fill for column in numeric]),
         np.array(modes, np.int32),
         regressions,
-        splines=_stored_splines(stored.terms or []),
+        splines=stored_splines(stored.terms or []),
+        limits=np.array(limits).T if limits else None,
     )
 
 
 def _stored_plan(preparation: schema.Preparation, has_outputs: bool) -> Plan:
-    terms = preparation.terms or []
-    splines = _stored_splines(terms)
-    columns = tuple(
-        replace(c, spline_df=len(splines[c.name].pieces), has_powers=False)
-        if c.name in splines and c.kind != "category"
-        else c
-        for c in map(_column, preparation.columns)
-    )
     plan = Plan(
-        columns,
+        tuple(map(_column, preparation.columns)),
         preparation.encode,
         preparation.degree,
         preparation.interactions,
         fills_categories=preparation.impute_categorical == "mode",
         has_outputs=has_outputs,
-        interact=() if preparation.interactions else _stored_pairs(terms),
+        is_clipped=any(getattr(column, "limits", None) for column in preparation.columns),
+        is_searched=preparation.is_searched,
     )
-    if preparation.terms is not None:
-        _require_same_terms(terms, plan, splines)
-    return plan
+    for column in plan.columns:
+        if (part := column.part) and not gives_part(plan.source_of(column), part):
+            raise ValueError(f"'{column.name}' cannot be made from '{part.source}'")
+    return plan if preparation.terms is None else with_stored_terms(plan, preparation.terms)
 
 
 def model_document(model: FittedModel) -> dict[str, Any]:

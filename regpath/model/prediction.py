@@ -97,6 +97,7 @@ def note_fills(plan: Plan, gaps: Counter[str], notes: Notes) -> None:
         c.name
         for c in plan.columns
         if c.name in gaps
+        and c.kind != "text"
         and (c.kind != "category" or (plan.fills_categories and not c.missing_level))
     ]
     if filled:

@@ -14,7 +14,13 @@ Matching = Literal["exact", "truth", "spelling", "alike", "code"]
 Transform = Literal["log", "log1p", "sqrt"] | None
 
 
-class NumberColumn(Struct, tag_field="kind", tag="number"):
+class Part(Struct):
+    source: str
+    kind: Literal["hour", "weekday", "day of year", "word"]
+    word: str = ""
+
+
+class NumberColumn(Struct, tag_field="kind", tag="number", kw_only=True):
     name: str
     transform: Transform
     fill: Finite
@@ -22,6 +28,8 @@ class NumberColumn(Struct, tag_field="kind", tag="number"):
     has_powers: bool
     has_flag: bool
     range: tuple[Finite, Finite] | None
+    limits: tuple[Finite, Finite] | None = None
+    part: Part | None = None
 
 
 class DateColumn(NumberColumn, tag="date"):
@@ -38,6 +46,15 @@ class CategoryColumn(Struct, tag_field="kind", tag="category"):
     shares: tuple[Share, ...] | None
 
 
+class TextColumn(Struct, tag_field="kind", tag="text"):
+    name: str
+    gap_share: Share | None
+    separator: Literal[";", "|", ",", " "]
+
+
+Column = NumberColumn | DateColumn | CategoryColumn | TextColumn
+
+
 class Regression(Struct):
     column: str
     intercept: Finite
@@ -48,6 +65,16 @@ class SplineTerm(Struct):
     column: str
     knots: Annotated[list[Finite], Meta(min_length=2)]
     pieces: list[tuple[Finite, Finite, Finite, Finite]]
+
+
+class RampTerm(Struct):
+    start: Finite
+    end: Finite
+
+
+class ProductTerm(Struct):
+    factors: tuple[str, str]
+    origins: tuple[Finite, Finite] | None = None
 
 
 class NumberFormat(Struct):
@@ -71,12 +98,14 @@ class Preparation(Struct):
     encode: Literal["onehot", "full", "ordinal"]
     degree: Annotated[int, Meta(ge=1, lt=10**6)]
     interactions: bool
-    columns: Annotated[list[NumberColumn | DateColumn | CategoryColumn], Meta(min_length=1)]
+    columns: Annotated[list[Column], Meta(min_length=1)]
     regressions: list[Regression]
     terms: list[dict[str, Any]] | None
     """How each feature is computed. If not stored, it follows from the other keys."""
     means: list[Finite]
     scales: list[Finite]
+    is_searched: bool = False
+    """Whether the `terms` were chosen, so that they alone say which features there are."""
 
 
 class Versioned(Struct):

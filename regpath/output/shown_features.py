@@ -9,8 +9,7 @@ import numpy as np
 
 from regpath import wording
 from regpath.arrays import Array
-from regpath.fitting.penalty_builder import bounds_of
-from regpath.names import Matcher
+from regpath.fitting.penalty_builder import bounds_of, column_factors
 from regpath.output.text import distinct_names, shortened
 from regpath.runs.outcome import Run
 from regpath.runs.run_setup import highlighted
@@ -35,11 +34,14 @@ def named_features(run: Run) -> list[int]:
     lower, upper, factors = map(_singled_out, (model.lower, model.upper, model.penalty_factor))
     named = bounds_of(replace(model, positive=False, lower=lower, upper=upper), plan).is_bounded
     if names := [*model.unpenalized, *dict(factors)]:
-        columns, by_column = Matcher([c.name for c in plan.columns]), np.ones(len(plan.columns))
-        for name in names:
-            by_column[columns.expand(name, "")] = 0
+        by_column = column_factors(replace(model, penalty_factor=(), unpenalized=(*names,)), plan)
         named = named | (plan.by_feature(by_column) == 0)
     return list(dict.fromkeys(highlighted(run.settings, plan) + np.flatnonzero(named).tolist()))
+
+
+def named_terms(run: Run) -> set[str]:
+    """The columns and pairs that the `named_features` belong to."""
+    return {run.plan.term_of(group) for group in run.plan.groups[named_features(run)].tolist()}
 
 
 def strongest(named: list[int], sizes: Array, most_named: int | None = None) -> list[int]:

@@ -37,6 +37,15 @@ _NUMERALS = {
 }
 """The formats of dates that pass for numbers, by their shape."""
 
+CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+"""The formats of a time of day without a date."""
+
+
+def clock_format(cells: Sequence[str]) -> str | None:
+    """The one of the `CLOCK_FORMATS` that all these cells are in, if there is one."""
+    fitting = (f for f in CLOCK_FORMATS if all(is_meant_for(f, cell) for cell in cells))
+    return next(fitting, None) if cells else None
+
 
 def are_dates(examples: Sequence[str], date_format: str | None = None) -> bool:
     """Whether a column with these words is one of dates, of which a few may be mistyped."""
@@ -195,9 +204,10 @@ def _count_dates(names: list[str], date_format: str, table: Table, chunk: int) -
 
 def with_date_formats(columns: tuple[Column, ...], source: Source) -> tuple[Column, ...]:
     """The columns, each one of dates with the format that its cells are in."""
-    source.require_sound_dates([column.name for column in columns if column.kind == "date"])
+    dates = [column.name for column in columns if column.kind == "date" and not column.date_format]
+    source.require_sound_dates(dates)
     return tuple(
-        replace(c, date_format=_column_format(c.name, source)) if c.kind == "date" else c
+        replace(c, date_format=_column_format(c.name, source)) if c.name in dates else c
         for c in columns
     )
 

@@ -14,7 +14,7 @@ from regpath.names import Matcher, count, listing
 from regpath.notes import Notes
 from regpath.prepare.cell_values import refuse_word, spelling_key
 from regpath.prepare.choices import named_columns
-from regpath.prepare.date_columns import are_dates
+from regpath.prepare.date_columns import are_dates, clock_format
 from regpath.prepare.levels import (
     commonest,
     default_reference,
@@ -28,6 +28,7 @@ from regpath.prepare.number_formats import described_format, has_few_marks
 from regpath.prepare.plan import Column
 from regpath.prepare.roles import Roles
 from regpath.prepare.survey import MOST_TRACKED, Survey, TextSurvey
+from regpath.prepare.words import separator_of
 from regpath.read.numbers import NumberFormat
 from regpath.settings.options import PrepareOptions
 from regpath.wording import option
@@ -181,8 +182,29 @@ class ColumnDecider:
             return "category"
         if not self.survey.is_text(position):
             return "number"
-        examples = self.survey.texts[position].examples
-        return "date" if are_dates(examples, self.roles.date_format) else "category"
+        text = self.survey.texts[position]
+        if are_dates(text.examples, self.roles.date_format) or self._clock_format(position):
+            return "date"
+        return "text" if self._separators.get(position) else "category"
+
+    def _clock_format(self, position: int) -> str | None:
+        text = self.survey.texts.get(position)
+        return (
+            clock_format(list(text.levels or text.examples)) if text and self.options.auto else None
+        )
+
+    @cached_property
+    def _separators(self) -> dict[int, str | None]:
+        """What parts the words or tags of each column with labels, if `auto` reads it as text."""
+        roles = self.roles
+        in_pairs = named_columns(side for both in roles.products for side in both)
+        return {
+            at: separator_of(text.levels or text.examples, text.is_nearly_unique)
+            for at, text in (self.survey.texts.items() if self.options.auto else ())
+            if self.names[at] in roles.candidates
+            and self.names[at] not in {*in_pairs, *roles.references}
+            if text.words and not (text.number_format or has_few_marks(text))
+        }
 
     def _decision(
         self, position: int, role: str, reason: str, column: Column | None = None
@@ -257,14 +279,21 @@ class ColumnDecider:
             refuse_word(name, text.first_word, self._may_be_labels(text))
         share = self._gap_share(position)
         if not is_requested:
-            if kind == "date":
+            if kind == "date" and not self.options.auto:
                 return self._leave_out(
                     position, "date", f"dates; {option('features')} uses them as days"
                 )
             if kind == "category" and not is_declared and text.is_nearly_unique:
                 return self._leave_out(position, "identifier", "nearly as many values as rows")
+        if kind in ("category", "text") and name in named_columns(roles.transformed):
+            raise RegpathError(
+                f"{option('transform')}: '{name}' holds labels, not numbers. Take it out."
+            )
         if kind == "category":
             return self._decide_category(position, text)
+        if separator := self._separators.get(position) if kind == "text" else None:
+            words = Column(name, kind, gap_share=text.gaps / survey.rows, separator=separator)
+            return self._decision(position, "feature", "as read", words)
         if name in roles.references:
             raise RegpathError(
                 f"{option('reference')}: '{name}' holds numbers. Add "
@@ -279,10 +308,11 @@ class ColumnDecider:
             density=self._densities[position],
             has_flag=self._needs_flag(position),
             span=self._span(position),
+            date_format=self._clock_format(position) if kind == "date" else None,
         )
         steps = [
             described_format(self.formats[name]) if name in self.formats else "",
-            "days since 1970" if kind == "date" else "",
+            "days since 1970" if kind == "date" and not self.options.auto else "",
             column.transform or "",
             f"gaps: {self._filling(column)}" if share else "",
         ]
@@ -329,10 +359,6 @@ class ColumnDecider:
 
     def _decide_category(self, position: int, text: TextSurvey) -> ColumnDecision:
         name, options = self.names[position], self.options
-        if name in named_columns(self.roles.transformed):
-            raise RegpathError(
-                f"{option('transform')}: '{name}' holds labels, not numbers. Take it out."
-            )
         if text.levels is None:
             raise RegpathError(
                 f"'{name}' has over {MOST_TRACKED:,} levels, which is the limit. Leave it out "
@@ -407,6 +433,7 @@ def _require_sparse_steps(roles: Roles, options: PrepareOptions) -> None:
             option("interactions", True),
             "Add the products to the data as features",
         ),
+        (options.auto, option("auto", True), "Leave it out"),
         (options.interact, option("interact"), "Add the products to the data as features"),
         (options.spline, option("spline"), "Add the spline's features to the data"),
         (roles.categorical, option("categorical"), "Give each level a feature of its own"),

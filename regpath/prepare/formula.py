@@ -15,7 +15,7 @@ from regpath.prepare.column import Column
 class Cell:
     """A column's cell: a number or date after its transform, or else the position of its level.
 
-    An unseen level comes after all the others.
+    An unseen level comes after all the others. A text is in lower case, and its gap is empty.
     """
 
     column: Column
@@ -72,15 +72,19 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "sum": lambda *terms: reduce(np.add, terms),
     "product": lambda *factors: reduce(np.multiply, factors),
     "max": lambda *values: reduce(np.maximum, values),
+    "min": lambda *values: reduce(np.minimum, values),
+    "floor": np.floor,
     "minus": np.subtract,
     "over": np.divide,
     "exp": np.exp,
     "expm1": np.expm1,
     "fill": lambda value, filler: np.where(np.isnan(value), filler, value),
     "is_gap": lambda value: np.isnan(value) * 1.0,
+    "unless_gap": lambda value, result: np.where(np.isnan(value), np.nan, result),
     # Triples of a value, a bound and a result, and last the result if no value reaches its bound.
     "first_at_least": _first_at_least,
 }
+"""Exports also have replace, enclosed and contains, for texts. Here words are read as columns."""
 
 
 def call(operation: str, *arguments: Node) -> Call:

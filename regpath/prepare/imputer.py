@@ -1,4 +1,4 @@
-"""The learnt part of a preparation: what goes into the gaps, and the splines' bases."""
+"""The learnt part of a preparation: what goes into the gaps, the splines and the limits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
@@ -22,6 +22,8 @@ class Imputer:
     settled: bool = True
     """False where iterative imputation was still moving after its last round."""
     splines: Mapping[str, Spline] = field(default_factory=dict)
+    limits: Array | None = None
+    """The least and the greatest training value of each number, if the plan is clipped."""
 
     def apply(self, inputs: Inputs) -> Inputs:
         """Overwrites the numbers of `inputs`."""
@@ -37,6 +39,8 @@ class Imputer:
         for k, intercept, coefs in self.regressions:
             if k in gaps:
                 numbers[k, gaps[k]] = intercept + coefs @ numbers[:, gaps[k]]
+        if self.limits is not None:
+            numbers.clip(*self.limits[..., None], out=numbers)
         codes = np.where(codes == MISSING, self.modes[:, None], codes)
         return Inputs(numbers, codes, self.splines, gaps)
 
@@ -92,7 +96,14 @@ def learn_imputer(plan: Plan, inputs: Inputs, weights: Array | None, impute: str
     if any(np.isnan(numbers[k]).any() for k, _ in plan.splined):
         numbers = imputer.apply(Inputs(as_array(numbers).copy(), inputs.codes)).numbers
     splines = {c.name: learn_spline(numbers[k], weights, c.spline_df) for k, c in plan.splined}
-    return replace(imputer, splines=splines)
+    limits = _limits(as_array(inputs.numbers), imputer.numbers) if plan.is_clipped else None
+    return replace(imputer, splines=splines, limits=limits)
+
+
+def _limits(numbers: Array, fills: Array) -> Array:
+    """The numbers' ranges, as (2, numbers). One that has only gaps stays at its fill."""
+    ends = np.array([np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)])
+    return np.where(np.isnan(ends), fills, ends)
 
 
 def _learn_gap_values(plan: Plan, inputs: Inputs, weights: Array | None, impute: str) -> Imputer:

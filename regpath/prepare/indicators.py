@@ -51,6 +51,7 @@ def split_features(plan: Plan, filled: Inputs) -> SplitFeatures:
     factors = {
         i: dense[start : start + (plan.columns[i].spline_df or 1)]
         for i, start in zip(plan.numeric if plan.has_products else (), numeric.starts)
+        if not plan.columns[i].is_idle
     }
     sparse = indicators(plan, filled.codes, factors)
     return SplitFeatures(dense, sparse, plan.by_feature(is_number) > 0)
@@ -63,7 +64,7 @@ def indicators(plan: Plan, codes: Array, factors: dict[int, Array]) -> Any:
     n_rows, by_column = codes.shape[1], {}
     for own, i in zip(codes, plan.categories):
         width = int(plan.starts[i + 1] - plan.starts[i])
-        by_column[i] = [_Entries(width, own - plan.first_coded(plan.columns[i]), 1.0)]
+        by_column[i] = [_Entries(width, plan.indicator_places(plan.columns[i], own), 1.0)]
     blocks = list(by_column.values())
     for i, features in factors.items():
         by_column[i] = [_Entries(len(features), k, values) for k, values in enumerate(features)]

@@ -1,8 +1,9 @@
 """The fixed part of a preparation: which features each column gives, and how to build them."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, product
 
@@ -13,12 +14,12 @@ from regpath.errors import RegpathError
 from regpath.frozen import frozen
 from regpath.names import Matcher, made_unique
 from regpath.prepare import cell_values, date_columns
-from regpath.prepare.column import UNSEEN, Column, Inputs
+from regpath.prepare.column import UNSEEN, Column, Inputs, Part, Product, ramp_values
+from regpath.prepare.derived_columns import derived_values
+from regpath.prepare.feature_names import FeatureName, names_of_category, names_of_number
 from regpath.read.table import MISSING, Table
 from regpath.read.values import SparseValues, Values, as_array
 from regpath.wording import option
-
-GAP_LEVEL = "(missing)"
 
 
 @frozen
@@ -37,10 +38,36 @@ class Plan:
     """Whether files have a column `output`, whose name no feature can then take."""
     interact: tuple[tuple[str, str], ...] = ()
     """The pairs of columns to multiply, unless `interactions` takes all. A pair needs both."""
+    chosen_products: tuple[Product, ...] = ()
+    """Single products of other pairs, which a search chose. They are in the order of the pairs."""
+    is_clipped: bool = False
+    """Whether each number is kept within its training range, so that its effect is flat beyond."""
+    is_searched: bool = False
+    """Whether its features were chosen by looking at the target."""
+
+    @cached_property
+    def table_columns(self) -> list[Column]:
+        """The columns that are read from the table, and not derived from those."""
+        return [column for column in self.columns if not column.part]
+
+    def without_products(self) -> "Plan":
+        return replace(self, interactions=False, interact=(), chosen_products=())
+
+    def source_of(self, column: Column) -> Column:
+        return self.columns[self._places[column.source]]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {column.name: i for i, column in enumerate(self.columns)}
+
+    @cached_property
+    def input_rows(self) -> dict[int, int]:
+        """Each column's row among the numbers or the codes of `Inputs`."""
+        return {i: k for part in (self.numeric, self.categories) for k, i in enumerate(part)}
 
     @cached_property
     def numeric(self) -> list[int]:
-        return [i for i, column in enumerate(self.columns) if column.kind != "category"]
+        return [i for i, column in enumerate(self.columns) if column.is_numeric]
 
     @cached_property
     def categories(self) -> list[int]:
@@ -56,52 +83,66 @@ class Plan:
     def flagged(self) -> list[tuple[int, int]]:
         """The numbers with an indicator of their gaps: each one's row in `Inputs`, and feature."""
         numeric = enumerate(self.numeric)
-        return [(k, int(self.starts[i + 1]) - 1) for k, i in numeric if self.columns[i].has_flag]
+        return [(k, int(self.starts[i + 1]) - 1) for k, i in numeric if self._flags[i]]
+
+    @cached_property
+    def _flags(self) -> Array:
+        return np.array([column.has_flag and not column.is_idle for column in self.columns], int)
 
     @property
     def has_products(self) -> bool:
-        return self.interactions or bool(self.interact)
+        return self.interactions or bool(self.interact or self.chosen_products)
 
     @property
     def is_expanded(self) -> bool:
         """Whether it has features besides its numbers and its categories' indicators."""
-        return self.degree > 1 or self.has_products or bool(self.splined or self.flagged)
+        has_more = self.degree > 1 or self.has_products or bool(self.splined or self.flagged)
+        return has_more or self.is_searched or not self._plain_widths[self.numeric].all()
 
     @cached_property
     def text_columns(self) -> list[str]:
         return [
             column.name
-            for column in self.columns
+            for column in self.table_columns
             if column.kind != "number" and column.name not in self.unread
         ]
 
     @cached_property
     def _raised(self) -> Array:
         """Whether each numeric column has powers."""
-        return np.array([self.columns[i].has_powers for i in self.numeric], bool)
+        return np.array(
+            [c.has_powers and not c.is_idle for c in map(self.columns.__getitem__, self.numeric)],
+            bool,
+        )
 
-    def first_coded(self, column: Column) -> int:
-        """The first level with an indicator. A lone level keeps its own, as a constant."""
-        return int(self.encode == "onehot" and len(column.all_levels) > 1)
+    def coded_levels(self, column: Column) -> Sequence[int]:
+        """The positions of the levels with an indicator. A lone level keeps its own."""
+        if column.coded is not None:
+            return column.coded
+        n_levels = len(column.all_levels)
+        return range(int(self.encode == "onehot" and n_levels > 1), n_levels)
 
-    def _coded_names(self, column: Column) -> list[str]:
-        if self.encode == "ordinal":
-            return [column.name]
-        return [f"{column.name}_{level}" for level in column.all_levels[self.first_coded(column) :]]
+    def indicator_places(self, column: Column, codes: Array) -> Array:
+        """Each code's position among the column's indicators, or -1 if it has none."""
+        coded, places = self.coded_levels(column), np.full(len(column.all_levels) - UNSEEN, -1)
+        places[np.asarray(coded, int)] = np.arange(len(coded))
+        return places[codes]
+
+    def _plain_width(self, column: Column) -> int:
+        if column.is_idle or column.kind == "text":
+            return 0
+        if column.kind == "category" and self.encode != "ordinal":
+            return len(self.coded_levels(column))
+        return column.spline_df or 1
 
     @cached_property
     def _plain_widths(self) -> Array:
-        """Each column's number of features that enter products: all but powers and flags."""
-        return np.array(
-            [
-                len(self._coded_names(c)) if c.kind == "category" else c.spline_df or 1
-                for c in self.columns
-            ]
-        )
+        """Each column's number of features but its powers, ramps and flag."""
+        return np.array([self._plain_width(column) for column in self.columns])
 
     @cached_property
     def _widths(self) -> Array:
-        widths = self._plain_widths + [column.has_flag for column in self.columns]
+        widths = self._plain_widths + self._flags + [len(c.ramps) for c in self.columns]
         widths[self.numeric] += self._raised * (self.degree - 1)
         return widths
 
@@ -117,8 +158,11 @@ class Plan:
 
     def _count_products(self, widths: list[int]) -> int:
         if self.interactions:
-            return (sum(widths) ** 2 - sum(width**2 for width in widths)) // 2
-        return sum(widths[a] * widths[b] for a, b in self.pairs)
+            widths = [width for width, c in zip(widths, self.columns) if not c.part]
+            given = (sum(widths) ** 2 - sum(width**2 for width in widths)) // 2
+        else:
+            given = sum(widths[a] * widths[b] for a, b in self.given_pairs)
+        return given + len(self.chosen_products)
 
     @cached_property
     def keeps_sparse(self) -> bool:
@@ -138,32 +182,89 @@ class Plan:
         """
         if self.is_sparse:
             return max(math.ceil(sum(column.density or 0 for column in self.columns)), 1)
-        if self.encode == "ordinal":
+        if self.encode == "ordinal" or self.is_searched:
             return self.n_features
-        values = [column.spline_df or 1 for column in self.columns]
+        each = zip(self.columns, self._plain_widths.tolist())
+        values = [width if column.is_numeric else min(width, 1) for column, width in each]
         powers = int(self._raised.sum()) * (self.degree - 1)
         return sum(values) + powers + len(self.flagged) + self._count_products(values)
 
     @cached_property
-    def pairs(self) -> list[tuple[int, int]]:
-        """The columns whose features are multiplied, in the file's order."""
+    def given_pairs(self) -> list[tuple[int, int]]:
+        """The columns whose features the options multiply, in the file's order."""
         if self.interactions:
-            return list(combinations(range(len(self.columns)), 2))
-        at = {column.name: i for i, column in enumerate(self.columns) if self.interact}
+            has_features = np.flatnonzero(self._plain_widths).tolist()
+            return list(combinations([i for i in has_features if not self.columns[i].part], 2))
+        at = self._places if self.interact else {}
         pairs = [(at[a], at[b]) for a, b in self.interact if a in at and b in at]
         return sorted({(min(pair), max(pair)) for pair in pairs})
 
+    @cached_property
+    def _chosen_pairs(self) -> Counter[tuple[int, int]]:
+        return Counter((a.column, b.column) for a, b in self.chosen_products)
+
+    @cached_property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The pairs of columns that have products."""
+        return [*self.given_pairs, *self._chosen_pairs]
+
     def factors(self, column: int) -> range:
-        """A column's features that enter products."""
-        return range(self.starts[column], self.starts[column] + self._plain_widths[column])
+        """A column's features that may enter products: all but its flag."""
+        return range(self.starts[column], self.starts[column + 1] - self._flags[column])
+
+    def ramp_features(self, column: int) -> range:
+        stop = self.factors(column).stop
+        return range(stop - len(self.columns[column].ramps), stop)
+
+    @cached_property
+    def is_generated(self) -> Array:
+        """Whether each feature is one that only `auto` builds: a ramp, a product or a word."""
+        found = np.arange(self.n_features) >= self.n_features - len(self.chosen_products)
+        for i, column in enumerate(self.columns if self.is_clipped else ()):
+            found[self.features_of(i) if column.part else list(self.ramp_features(i))] = True
+        return found
 
     @cached_property
     def products(self) -> Array:
         """The two features that each product multiplies, as (2, products)."""
+        starts, widths = self.starts.tolist(), self._plain_widths.tolist()
         factors = [
-            pair for a, b in self.pairs for pair in product(self.factors(a), self.factors(b))
+            pair
+            for a, b in self.given_pairs
+            for pair in product(*(range(starts[i], starts[i] + widths[i]) for i in (a, b)))
+        ]
+        factors += [
+            (starts[a.column] + a.feature, starts[b.column] + b.feature)
+            for a, b in self.chosen_products
         ]
         return np.array(factors, int).reshape(-1, 2).T
+
+    @cached_property
+    def origins(self) -> Array:
+        """What is taken from each of the `products`' two features before they are multiplied."""
+        origins = np.zeros(self.products.shape)
+        chosen = np.array([(a.origin, b.origin) for a, b in self.chosen_products]).reshape(-1, 2)
+        origins[:, len(origins.T) - len(chosen) :] = chosen.T
+        return origins
+
+    def pair_products(self, group: int) -> slice:
+        """A pair's positions among the `products`."""
+        own = self.features_of(group)
+        return slice(own.start - self.starts[-1], own.stop - self.starts[-1])
+
+    def pair_matrix(self, group: int, coefs: Array) -> Array:
+        """Lays a pair's coefficients out by its columns' `factors`, as (..., first's, second's)."""
+        of_a, of_b = map(self.factors, self.columns_of(group))
+        first, second = self.products[:, self.pair_products(group)]
+        matrix: Array = np.zeros((len(of_b), len(of_a), *coefs.T.shape[1:]))
+        np.add.at(matrix, (second - of_b.start, first - of_a.start), coefs.T)
+        return matrix.T
+
+    def covariances(self, group: int, means: Array) -> Array:
+        """The covariance of the two factors of each of a pair's products."""
+        own = self.pair_products(group)
+        of_a, of_b = means[self.products[:, own]] - self.origins[:, own]
+        return means[self.features_of(group)] - of_a * of_b
 
     def slopes_at_means(self, coefs: Array, means: Array) -> Array:
         """Adds to each coefficient those of its products, times the other factor's mean.
@@ -172,42 +273,62 @@ class Plan:
         as a year, would give it and its partner huge effects that cancel.
         """
         slopes, of_products = coefs.copy(), coefs[..., self.starts[-1] :]
-        for own, other in (self.products, self.products[::-1]):
-            np.add.at(slopes.T, own, (of_products * means[other]).T)
+        for own, of_other in zip(self.products, (means[self.products] - self.origins)[::-1]):
+            np.add.at(slopes.T, own, (of_products * of_other).T)
         return slopes
 
     @cached_property
     def natural_names(self) -> list[str]:
         """The features' names, before any suffix makes them unique."""
-        names = []
-        for column in self.columns:
-            if column.kind == "category":
-                names += self._coded_names(column)
-            elif column.spline_df:
-                names += [f"{column.name}_s{k + 1}" for k in range(column.spline_df)]
-            else:
-                names.append(column.name)
-                if self.degree > 1 and column.has_powers:
-                    names += [f"{column.name}^{power}" for power in range(2, self.degree + 1)]
-            if column.has_flag:
-                names.append(f"{column.name}_missing")
-        return names + [f"{names[a]}*{names[b]}" for a, b in self.products.T]
+        names = [name for column in self.columns for name, _, _ in self._named(column)]
+        return names + self._named_products(names, "*", "-")
+
+    def _named(self, column: Column) -> Iterator[FeatureName]:
+        if not self._plain_width(column):
+            return iter(())
+        if column.is_numeric:
+            return names_of_number(column, self.degree)
+        is_ordinal = self.encode == "ordinal"
+        coded = None if is_ordinal else self.coded_levels(column)
+        return names_of_category(column, coded, self.encode == "onehot")
+
+    def _named_products(self, names: list[str], times: str, minus: str) -> list[str]:
+        def named(feature: int, origin: float) -> str:
+            sign = minus if origin > 0 else minus.replace("-", "+")
+            return f"({names[feature]}{sign}{abs(origin):.10g})" if origin else names[feature]
+
+        each = zip(self.products.T.tolist(), self.origins.T.tolist())
+        return [times.join(map(named, *both)) for both in each]
+
+    def _labelled(self, with_references: bool) -> list[str]:
+        """What people call the features: log(Income), Income^2, Student: Yes vs No."""
+        if not (
+            self.categories or self.is_expanded or any(c.label != c.name for c in self.columns)
+        ):
+            return self.features
+        named = [each for column in self.columns for each in self._named(column)]
+        labels = [each.label + each.versus * with_references for each in named]
+        labels += self._named_products([each.label for each in named], " × ", " - ")
+        # A name that needs no label keeps any suffix that made it unique.
+        each = zip(self.features, self.natural_names, labels)
+        labels = [feature if label == natural else label for feature, natural, label in each]
+        return made_unique(labels, ["intercept"])
 
     @cached_property
     def labels(self) -> list[str]:
         """The features as tables and figures show them: log(Income), Student: Yes vs No."""
-        return _labels(self, with_references=True)
+        return self._labelled(with_references=True)
 
     @cached_property
     def brief_labels(self) -> list[str]:
         """The `labels` without their reference levels, for where room is short."""
-        return _labels(self, with_references=False)
+        return self._labelled(with_references=False)
 
     def columns_behind(self, features: Array) -> set[str]:
-        """The names of the columns that these features are built from."""
+        """The names of the table's columns that these features are built from."""
         products = features[features >= self.starts[-1]] - self.starts[-1]
         plain = np.append(features[features < self.starts[-1]], self.products[:, products])
-        return {self.columns[i].name for i in self.groups[plain].tolist()}
+        return {self.columns[i].source for i in self.groups[plain].tolist()}
 
     @cached_property
     def features(self) -> list[str]:
@@ -217,9 +338,19 @@ class Plan:
     @cached_property
     def groups(self) -> Array:
         """Each feature's group: the number of its column, or of its pair of columns."""
-        pairs = [self._plain_widths[a] * self._plain_widths[b] for a, b in self.pairs]
-        widths = np.append(self._widths, pairs).astype(int)
-        return np.repeat(np.arange(len(widths)), widths)
+        return np.repeat(np.arange(len(self._group_starts) - 1), np.diff(self._group_starts))
+
+    @cached_property
+    def _group_starts(self) -> Array:
+        given = [self._plain_widths[a] * self._plain_widths[b] for a, b in self.given_pairs]
+        return np.cumsum([0, *self._widths, *given, *self._chosen_pairs.values()])
+
+    def features_of(self, group: int) -> slice:
+        return slice(*self._group_starts[group : group + 2].tolist())
+
+    def term_of(self, group: int) -> str:
+        """The table's column, or the pair of them, that a group of features belongs to."""
+        return "*".join(dict.fromkeys(self.columns[i].source for i in self.columns_of(group)))
 
     def columns_of(self, group: int) -> tuple[int, ...]:
         """The column or the two columns of a group."""
@@ -233,14 +364,14 @@ class Plan:
     @cached_property
     def gap_columns(self) -> list[int]:
         """The columns whose fills change the training rows."""
-        return [i for i, c in enumerate(self.columns) if c.has_gaps and not c.missing_level]
+        filled = (i for i, c in enumerate(self.columns) if c.has_gaps and not c.missing_level)
+        return [i for i in filled if self._plain_widths[i]]
 
     @cached_property
     def gap_places(self) -> list[tuple[Column, int, bool]]:
         """Each of the `gap_columns`, its row in `Inputs`, and whether that is a row of codes."""
-        places = {i: k for part in (self.numeric, self.categories) for k, i in enumerate(part)}
         return [
-            (self.columns[i], places[i], self.columns[i].kind == "category")
+            (self.columns[i], self.input_rows[i], self.columns[i].kind == "category")
             for i in self.gap_columns
         ]
 
@@ -248,19 +379,31 @@ class Plan:
     def is_linear_in_fills(self) -> bool:
         """Whether all that a fold learns for itself only adds constants to the gaps."""
         raised = self.degree > 1 and any(
-            self.columns[i].kind != "category" and self.columns[i].has_powers
-            for i in self.gap_columns
+            self.columns[i].is_numeric and self.columns[i].has_powers for i in self.gap_columns
         )
         multiplied = self.gap_columns and (
             self.interactions or {i for pair in self.pairs for i in pair} & {*self.gap_columns}
         )
-        return not (raised or multiplied or self.splined)
+        return not (raised or multiplied or self.splined or self.is_searched)
 
     @cached_property
     def _plain_numbers(self) -> dict[int, str]:
         """The columns that are read as they are, by their row in `Inputs`."""
         numeric = enumerate(self.columns[i] for i in self.numeric)
-        return {k: c.name for k, c in numeric if c.kind == "number" and c.name not in self.unread}
+        return {
+            k: c.name
+            for k, c in numeric
+            if c.kind == "number" and not c.part and c.name not in self.unread
+        }
+
+    @cached_property
+    def _derived(self) -> dict[str, dict[int, Part]]:
+        """By their source, the derived columns that are read, each by its row in `Inputs`."""
+        found: dict[str, dict[int, Part]] = defaultdict(dict)
+        for k, i in enumerate(self.numeric):
+            if (part := self.columns[i].part) and part.source not in self.unread:
+                found[part.source][k] = part
+        return found
 
     @cached_property
     def _special_numbers(self) -> list[tuple[int, Column]]:
@@ -287,6 +430,10 @@ class Plan:
                 numbers[k] = cell_values.transformed(
                     numbers[k], column.transform, column.name, table, rows
                 )
+        for name, parts in self._derived.items():
+            source = columns[self._places[name]]
+            for k, values in zip(parts, derived_values(source, [*parts.values()], table, rows)):
+                numbers[k] = values
         codes = np.empty((len(self.categories), len(rows)), np.int32)
         for k, column in enumerate(columns[i] for i in self.categories):
             if column.name in self.unread:
@@ -326,52 +473,64 @@ class Plan:
     def feature_values(self, filled: Inputs, spare: int = 0) -> Array:
         """Builds the design, as (features + spare, rows). The spare are zeros for the caller."""
         numbers, n_rows = as_array(filled.numbers), filled.numbers.shape[1]
-        if len(numbers) == self.n_features and not (spare or self.splined):
+        if len(numbers) == self.n_features and not (spare or self.is_expanded or self.categories):
             return numbers
         design = np.zeros((self.n_features + spare, n_rows))
         starts = self.starts[self.numeric]
-        design[starts] = numbers
+        is_used = self._plain_widths[self.numeric] > 0
+        design[starts[is_used]] = numbers if is_used.all() else numbers[is_used]
         with np.errstate(over="ignore", invalid="ignore"):
             for power in range(1, self.degree if self._raised.any() else 1):
                 design[starts[self._raised] + power] = numbers[self._raised] ** (power + 1)
             for k, column in self.splined:
                 spline = filled.splines[column.name]
                 design[starts[k] : starts[k] + column.spline_df] = spline(numbers[k])
+            for k, i in enumerate(self.numeric if self.is_searched else ()):
+                if ramps := self.columns[i].ramps:
+                    design[self.ramp_features(i)] = ramp_values(ramps, numbers[k])
             for k, feature in self.flagged:
                 design[feature] = filled.gaps.get(k, 0)
             for codes, i in zip(filled.codes, self.categories):
                 self._encode(self.columns[i], codes, design[self.starts[i] : self.starts[i + 1]])
-            first, second = self.products
-            design[self.starts[-1] : self.n_features] = design[first] * design[second]
+            products = design[self.starts[-1] : self.n_features]
+            np.subtract(design[self.products[0]], self.origins[0, :, None], out=products)
+            products *= design[self.products[1]] - self.origins[1, :, None]
         if self.is_expanded:
             self._require_finite(design)
         return design
 
     def _encode(self, column: Column, codes: Array, features: Array) -> None:
         """Writes a category's features, which are zeros so far."""
-        first, unseen = self.first_coded(column), np.flatnonzero(codes == UNSEEN)
+        if not len(features):
+            return
+        unseen = np.flatnonzero(codes == UNSEEN)
         if self.encode == "ordinal":
             features[0] = np.maximum(codes, 0)
         else:
-            coded = np.flatnonzero(codes >= first)
-            features[codes[coded] - first, coded] = 1
+            places = self.indicator_places(column, codes)
+            features[places[places >= 0], np.flatnonzero(places >= 0)] = 1
         if column.shares and len(unseen):
             shares = np.array(column.shares)[:, None]
-            mean_code = np.arange(len(shares)) @ shares
-            features[:, unseen] = mean_code if self.encode == "ordinal" else shares[first:]
+            mean_code, coded = np.arange(len(shares)) @ shares, list(self.coded_levels(column))
+            features[:, unseen] = mean_code if self.encode == "ordinal" else shares[coded]
+
+    def by_level(self, column: Column, coefs: Array) -> Array:
+        """Turns a last axis of a category's features into one of its levels."""
+        if self.encode == "ordinal":
+            return coefs * np.arange(len(column.all_levels))
+        found = np.zeros((*coefs.shape[:-1], len(column.all_levels)))
+        found[..., np.asarray(self.coded_levels(column), int)] = coefs
+        return found
 
     def level_effects(self, column: Column, coef: Array) -> Array:
         """A category's features times `coef`, (features, ...), for each level and an unseen one."""
-        if self.encode == "ordinal":
-            seen = np.multiply.outer(np.arange(len(column.all_levels)), coef[0])
-        else:
-            seen = np.concatenate([np.zeros_like(coef[: self.first_coded(column)]), coef])
+        seen = self.by_level(column, coef.T).T
         unseen = np.array(column.shares or np.zeros(len(seen))) @ seen
         return np.concatenate([seen, [unseen]])
 
     def _require_finite(self, design: Array) -> None:
-        sizes = np.abs(design).max(axis=1, initial=0)
-        if not sizes.max() <= cell_values.LARGEST_VALUE:
+        sizes = np.maximum(design.max(axis=1, initial=0), -design.min(axis=1, initial=0))
+        if not sizes.max(initial=0) <= cell_values.LARGEST_VALUE:
             worst = int(np.argmax(~(sizes <= cell_values.LARGEST_VALUE)))
             remedy = f"Lower {option('degree')}" if self.degree > 1 else "Check its columns"
             raise RegpathError(
@@ -387,50 +546,17 @@ class FeatureMatcher(Matcher):
     """
 
     def __init__(self, plan: Plan, kind: str) -> None:
-        ends = zip(plan.columns, plan.starts, plan.starts[1:])
-        by_column = {c.name: range(start, stop - c.has_flag) for c, start, stop in ends}
-        self._features = {name: range(i, i + 1) for i, name in enumerate(plan.features)} | by_column
+        by_column: dict[str, list[int]] = defaultdict(list)
+        for i, column in enumerate(plan.columns):
+            by_column[column.source] += plan.factors(i)
+        self._features = {name: [i] for i, name in enumerate(plan.features)} | by_column
+        if any(column.is_idle or column.coded is not None for column in plan.columns):
+            # A name stays valid when its feature is screened out.
+            whole = tuple(replace(column, is_idle=False, coded=None) for column in plan.columns)
+            for name in replace(plan, columns=whole, chosen_products=()).features:
+                self._features.setdefault(name, [])
         super().__init__(list(self._features), kind)
 
     def features(self, pattern: str, named_by: str) -> list[int]:
         names = (self.known[at] for at in self.expand(pattern, named_by))
         return sorted({feature for name in names for feature in self._features[name]})
-
-
-def _labels(plan: Plan, with_references: bool) -> list[str]:
-    """What people call the features: log(Income), Income^2, Student: Yes vs No."""
-    if not (plan.categories or plan.is_expanded or any(c.transform for c in plan.columns)):
-        return plan.features
-    labels = list(_labels_without_products(plan, with_references))
-    factors = list(_labels_without_products(plan, False)) if plan.has_products else []
-    labels += [f"{factors[a]} × {factors[b]}" for a, b in plan.products.T.tolist()]
-    # A name that needs no label keeps any suffix that made it unique.
-    each = zip(plan.features, plan.natural_names, labels)
-    labels = [feature if label == natural else label for feature, natural, label in each]
-    return made_unique(labels, ["intercept"])
-
-
-def _labels_without_products(plan: Plan, with_references: bool) -> Iterator[str]:
-    for column in plan.columns:
-        if column.kind != "category":
-            yield from _number_labels(column, plan.degree)
-            yield from [f"{column.name}: {GAP_LEVEL}"] * column.has_flag
-        elif plan.encode == "ordinal":
-            yield f"{column.name}: per level"
-        else:
-            yield from _level_labels(column, plan.first_coded(column), with_references)
-
-
-def _number_labels(column: Column, degree: int) -> list[str]:
-    name = f"{column.transform}({column.name})" if column.transform else column.name
-    if column.spline_df:
-        return [f"{name}: spline {k + 1}" for k in range(column.spline_df)]
-    powers = range(2, degree + 1) if column.has_powers else ()
-    return [name, *(f"{name}^{power}" for power in powers)]
-
-
-def _level_labels(column: Column, first: int, with_reference: bool) -> list[str]:
-    """The labels of the levels from `first` on. A level before that is the reference."""
-    levels = [*column.levels, *[GAP_LEVEL] * column.missing_level]
-    versus = f" vs {levels[0]}" if first and with_reference else ""
-    return [f"{column.name}: {level}{versus}" for level in levels[first:]]

@@ -112,6 +112,9 @@ def assign_roles(
             raise RegpathError(f"'{target}' is the target. Take it out of {option(keyword)}.")
 
     wanted = requested - dropped if requested else set(names) - taken - dropped
+    if preparing.auto and not requested and "time_column" in special:
+        # A trend and a season are what `auto` takes from a time.
+        wanted |= {special["time_column"]} - set(named_columns(choices("drop")))
     if not wanted:
         raise RegpathError(
             f"There is no column to predict {listing(targets)} from. Keep at least one; if the "

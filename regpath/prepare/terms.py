@@ -12,6 +12,7 @@ from regpath.notes import Notes
 from regpath.prepare.choices import Choice, by_column, named_columns
 from regpath.prepare.column import Column
 from regpath.prepare.decide import ColumnDecision
+from regpath.prepare.derived_columns import described_parts
 from regpath.prepare.roles import Roles
 from regpath.wording import option
 
@@ -57,7 +58,7 @@ class TermDecider:
 
     def _numbers(self, choice: Choice) -> Choice:
         features = self._features(choice, "spline")
-        numbers = [name for name in features if self.columns[self._places[name]].kind != "category"]
+        numbers = [name for name in features if self.columns[self._places[name]].is_numeric]
         refuse_if(
             features and not numbers,
             f"{option('spline')} needs numbers, and there are labels in {listing(features)}. Take "
@@ -139,11 +140,15 @@ def _too_few_values(name: str, values: int, df: int) -> RegpathError:
     )
 
 
-def with_spline_reasons(
+def with_term_reasons(
     decisions: list[ColumnDecision], columns: Sequence[Column]
 ) -> list[ColumnDecision]:
-    """The decisions, with any spline added to their reasons."""
+    """The decisions, with any spline or derived columns added to their reasons."""
     steps = {c.name: f"spline of {count(c.spline_df, 'feature')}" for c in columns if c.spline_df}
+    sources = {column.source for column in columns if column.part or column.kind == "text"}
+    for column in (column for column in columns if column.name in sources):
+        parts = described_parts(column, columns)
+        steps[column.name] = "; ".join(filter(None, [parts, steps.get(column.name)]))
     return [
         d._replace(reason=f"{d.reason}; {steps[d.name]}".removeprefix("as read; "))
         if d.name in steps

@@ -39,7 +39,7 @@ def table_for(model: FittedModel, data: Any) -> Any:
 
 def _of_matrix(model: FittedModel, data: Any) -> Any:
     """Names the columns of a matrix: just the model's, or all of the X that it was fitted to."""
-    matrix, names = checked_matrix(data), [c.name for c in model.plan.columns]
+    matrix, names = checked_matrix(data), [c.name for c in model.plan.table_columns]
     if (width := matrix.shape[1]) == len(names):
         return with_names(matrix, names)
     refuse_if(

@@ -143,7 +143,8 @@ class _Refit(TypedDict, total=False):
 class _At(TypedDict, total=False):
     at: float | str | Iterable[float] | None
 
-class _Folds(TypedDict, total=False):
+class _Auto(TypedDict, total=False):
+    auto: bool
     folds: int | str
     repeats: int
     metric: str | None
@@ -253,7 +254,7 @@ class Cv(
     _CutOff,
     _Refit,
     _At,
-    _Folds,
+    _Auto,
     _Nested,
 ): ...
 class Compare(
@@ -276,7 +277,7 @@ class Compare(
     _Out,
     _NoPlot,
     _CutOff,
-    _Folds,
+    _Auto,
     _Nested,
     _Vary,
 ): ...
@@ -299,7 +300,7 @@ class Bootstrap(
     _ShowAll,
     _CutOff,
     _Alpha,
-    _Folds,
+    _Auto,
     _Resamples,
 ): ...
 class Effect(_Config, _Target, _Weights, _GroupColumn, _Unpenalized, _Out, _NoPlot, _Treatment): ...

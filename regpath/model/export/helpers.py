@@ -59,6 +59,11 @@ def read_date(row: Mapping[str, Any], name: str, form: str | None = None) -> flo
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() / 86_400
 
 
+def read_text(row: Mapping[str, Any], name: str) -> str:
+    """A cell in lower case. A gap is empty."""
+    return (text_in(row, name) or "").lower()
+
+
 def level_reader(
     name: str, levels: Sequence[str], key: Callable[[str], str], gap: int, unseen: int
 ) -> Callable[[Mapping[str, Any]], int]:

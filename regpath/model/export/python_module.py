@@ -20,6 +20,11 @@ _FORMS = {
     "expm1": "math.expm1({})",
     "fill": "({1} if {0} is None else {0})",
     "is_gap": "({} is None)",
+    "unless_gap": "(None if {} is None else {})",
+    "floor": "math.floor({})",
+    "replace": "{}.replace({}, {})",
+    "enclosed": "({1} + {0} + {1})",
+    "contains": "float({1} in {0})",
 }
 _ABOUT = '''"""Predicts one row.
 
@@ -117,6 +122,8 @@ class _Writer:
                 f"    {key}, gap={cell.gap_code}, unseen={len(column.all_levels)},\n)"
             )
             return f"{self._table(owner, reader)}(row)"
+        if column.kind == "text":
+            return f"{self._copied(helpers.read_text)}(row, {name})"
         if column.kind == "date":
             form = f", {column.date_format!r}" if column.date_format else ""
             code = f"{self._copied(helpers.read_date)}(row, {name}{form})"
@@ -136,8 +143,8 @@ def _call(operation: str, arguments: list[str]) -> str:
             return chained(arguments, _sum)
         case "product":
             return f"({' * '.join(arguments)})"
-        case "max":
-            return f"max({', '.join(arguments)})"
+        case "max" | "min":
+            return f"{operation}({', '.join(arguments)})"
         case "first_at_least":
             cases = zip(arguments[::3], arguments[1::3], arguments[2::3])
             return "({} else {})".format(

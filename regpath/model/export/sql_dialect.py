@@ -26,6 +26,12 @@ class Dialect(NamedTuple):
     """In bytes."""
     tells_case: bool
     """Whether quoted names may differ only by case."""
+    position: str = "STRPOS"
+    """The function that finds a text within another."""
+
+    @property
+    def least(self) -> str:
+        return {"GREATEST": "LEAST", "MAX": "MIN"}[self.greatest]
 
     @property
     def refusing_text(self) -> str:
@@ -86,7 +92,16 @@ DIALECTS = {
             True,
         ),
         Dialect(
-            "sqlite", "REAL", "MAX", _SQLITE_SECONDS, _SQLITE_IS_NUMBER, "CHAR", 2000, _ANY, False
+            "sqlite",
+            "REAL",
+            "MAX",
+            _SQLITE_SECONDS,
+            _SQLITE_IS_NUMBER,
+            "CHAR",
+            2000,
+            _ANY,
+            False,
+            "INSTR",
         ),
     )
 }

@@ -10,6 +10,7 @@ from regpath.model.export.sql_dialect import Dialect
 from regpath.model.export.sql_levels import spellings_of
 from regpath.names import made_unique
 from regpath.prepare.cell_values import LARGEST_VALUE
+from regpath.prepare.date_columns import CLOCK_FORMATS
 from regpath.prepare.formula import Call, Cell, Lookup, Node, Piecewise, Step, steps_in
 from regpath.wording import option
 
@@ -23,12 +24,22 @@ _FORMS = {
     "expm1": f"({_EXP} - 1e0)",
     "fill": "COALESCE({}, {})",
     "is_gap": "CASE WHEN {} IS NULL THEN 1e0 ELSE 0e0 END",
+    "unless_gap": "CASE WHEN {} IS NOT NULL THEN {} END",
+    "floor": "FLOOR({})",
+    "replace": "REPLACE({}, {}, {})",
+    "enclosed": "({1} || {0} || {1})",
 }
 _TRANSFORMS = {
     "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
     "log1p": "CASE WHEN {0} > -1 THEN LN(1 + {0}) END",
     "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
 }
+_DAY = "(CASE WHEN {0} LIKE '____-__' THEN {0} || '-01' ELSE {0} END)"
+# As in `strptime`, a time of day is on the first day of 1900.
+_CLOCK = (
+    "(CASE WHEN {0} LIKE '_:__' OR {0} LIKE '_:__:__' THEN '1900-01-01 0' || {0} "
+    "WHEN {0} LIKE '__:__' OR {0} LIKE '__:__:__' THEN '1900-01-01 ' || {0} END)"
+)
 _ABOUT = (
     "A row with a cell that cannot be used gets NULL, as does a prediction too large to represent.",
     "Beyond ASCII, a level is matched in its listed spellings, and as far as LOWER folds it.",
@@ -90,7 +101,7 @@ class _Writer:
             if isinstance(value, Cell):
                 read[raw := f"raw_{name}"] = self._raw(value)
                 code = self._cell(value, raw)
-                if value.column.kind != "category":
+                if value.column.is_numeric:
                     may_lack = f"{raw} IS NULL OR " * (value.largest is None)
                     checks.append(f"({may_lack}ABS({code}) <= {value.largest or LARGEST_VALUE})")
             elif isinstance(value, float):
@@ -160,8 +171,10 @@ class _Writer:
         column, dialect = cell.column, self._dialect
         if column.kind == "category":
             return self._level(cell, raw)
+        if column.kind == "text":
+            return f"LOWER(COALESCE({raw}, ''))"
         if column.kind == "date":
-            day = f"(CASE WHEN {raw} LIKE '____-__' THEN {raw} || '-01' ELSE {raw} END)"
+            day = (_CLOCK if column.date_format in CLOCK_FORMATS else _DAY).format(raw)
             seconds = f"CAST({dialect.seconds.format(day)} AS {dialect.double})"
             code = f"CASE WHEN {day} LIKE '____-__-__%' THEN {seconds} / 86400 END"
         else:
@@ -219,8 +232,11 @@ class _Writer:
                 return chained(arguments, lambda terms: _joined("+", terms))
             case "product":
                 return f"({' * '.join(arguments)})"
-            case "max":
-                name = self._dialect.greatest
+            case "contains":
+                found = f"{self._dialect.position}({', '.join(arguments)}) > 0"
+                return f"CAST(CASE WHEN {found} THEN 1 ELSE 0 END AS {self._dialect.double})"
+            case "max" | "min":
+                name = self._dialect.greatest if operation == "max" else self._dialect.least
                 return chained(arguments, lambda a: f"{name}({', '.join(a)})" if a[1:] else a[0])
             case "first_at_least":
                 cases = zip(arguments[::3], arguments[1::3], arguments[2::3])

@@ -136,6 +136,9 @@ class PrepareOptions:
         (), v.splines, "COL[=DF]", "Fit a natural cubic spline of DF features, else 4.",
         many=True, parameter=SAME,
         in_python="Fit natural cubic splines: ['age'] has 4 features, and {{'age': 6}} has 6.")
+    auto: bool = _preparing(
+        False, v.switch, "", "Choose curves and pairs too, and use dates and text.", Group.TUNING,
+        parameter=Parameter(scope="tuned"))
     scale: str = _preparing(
         "standard", v.Choice("standard", "none"), "HOW", "Scale features.", parameter=SAME)
 # fmt: on

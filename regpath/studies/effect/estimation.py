@@ -143,7 +143,7 @@ def _categories(plan: Plan, codes: Array, candidates: Array) -> list[Category]:
     for own, i in zip(codes, plan.categories):
         first, stop = np.searchsorted(candidates, plan.starts[i : i + 2]).tolist()
         if plan.encode != "ordinal" and first < stop and own.min() >= 0:
-            of_rows = first + own - plan.first_coded(plan.columns[i])
+            of_rows = first + plan.indicator_places(plan.columns[i], own)
             found.append(Category(range(first, stop), of_rows))
     return found
 

@@ -20,6 +20,8 @@ from regpath.studies.shared.scored_fit import ScoredFit
 
 # Each point's interval costs as much as a coefficient's, so a large model's last go without.
 _MOST_POINTS, _MOST_FEATURES = 1500, 500
+# The rows that are drawn on a pair's surface.
+_MOST_SAMPLED = 600
 
 
 @frozen
@@ -31,9 +33,14 @@ class DescribedFit(ScoredFit):
     """The training rows that end in an event, where the target has events."""
 
 
-def _tally_block(tallier: Tallier, target: Target, block: Sample) -> tuple[ColumnTally, int | None]:
+def _tally_block(
+    tallier: Tallier, target: Target, stride: int, block: Sample
+) -> tuple[ColumnTally, int | None]:
+    """A `stride` of 0 samples no rows, and so gives no surfaces."""
     events = target.actual_columns(block.actual).get("event")
-    return tallier(block.inputs, block.weights), None if events is None else int(events.sum())
+    sampled = np.flatnonzero(block.ranks % stride == 0) if stride else np.empty(0, int)
+    tally = tallier(block.inputs, block.weights, sampled)
+    return tally, None if events is None else int(events.sum())
 
 
 @dataclass
@@ -49,13 +56,15 @@ class ColumnPass:
         problem, dataset = self.problem, self.setup.dataset
         spans = {decision.name: decision.span for decision in dataset.decisions}
         (coefs,) = self.path.coefficients.at(self.point).coef
-        self._tallier = Tallier(dataset.plan, problem.imputer, problem.scaling.means, coefs, spans)
+        self._tallier = Tallier(problem.plan, problem.imputer, problem.scaling.means, coefs, spans)
         self._tally: ColumnTally | None = None
         self._n_events: int | None = None
 
     @property
     def side_pass(self) -> SidePass:
-        return SidePass(partial(_tally_block, self._tallier, self.setup.dataset.target), self._add)
+        dataset = self.setup.dataset
+        stride = -(-len(dataset.train) // _MOST_SAMPLED) * self.setup.settings.preparing.auto
+        return SidePass(partial(_tally_block, self._tallier, dataset.target, stride), self._add)
 
     def _add(self, found: tuple[ColumnTally, int | None]) -> None:
         tally, n_events = found

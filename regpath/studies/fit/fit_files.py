@@ -100,8 +100,8 @@ def _coefficients_table(path: Path, fit: ScoredFit) -> CsvTable:
 
 
 def _importance_table(effects: ColumnEffects, outputs: Sequence[str]) -> CsvTable:
-    names = np.array([group.name for group in effects.groups], object)
-    sizes = np.array([g.importance for g in effects.groups]).reshape(len(names), len(outputs) or 1)
+    names = np.array(list(effects.importances), object)
+    sizes = np.reshape(list(effects.importances.values()), (len(names), len(outputs) or 1))
     return by_output(outputs, ["column", "importance"], ([names, line] for line in sizes.T))
 
 
@@ -112,7 +112,7 @@ def _effects_table(outcome: OneModel) -> CsvTable:
     def joined(each: Iterable[Any], dtype: type = float) -> Array:
         return np.concatenate([np.empty(0, dtype), *(np.asarray(one, dtype) for one in each)])
 
-    names = joined(([c.column.name] * len(c.rows) for c in curves), object)
+    names = joined(([c.column.source] * len(c.rows) for c in curves), object)
     values = joined([*c.values, *[np.nan] * len(c.levels)] for c in curves)
     levels = joined(([""] * len(c.values) + c.levels for c in curves), object)
     for k in range(len(outputs) or 1):
@@ -127,15 +127,13 @@ def _effects_table(outcome: OneModel) -> CsvTable:
             columns |= {"low": effects - reach, "high": effects + reach}
         if any(c.column.kind == "date" for c in curves):
             columns["date"] = joined(map(_dates, curves), object)
+        if any(c.part for c in curves):
+            columns["part"] = joined(([c.part] * len(c.rows) for c in curves), object)
         parts.append(list(columns.values()))
     return by_output(outputs, list(columns), parts)
 
 
 def _dates(curve: EffectCurve) -> list[str]:
     """The ISO date of each of a curve's points that is one."""
-    if curve.column.kind != "date":
-        return [""] * len(curve.rows)
-    unit: Any = (
-        "D" if not (curve.values % 1).any() or np.ptp(curve.values) >= len(curve.values) else "s"
-    )
-    return [*np.datetime_as_string(curve.times, unit).tolist(), *[""] * len(curve.levels)]
+    dates = curve.point_names[: len(curve.values)] if curve.column.kind == "date" else []
+    return dates + [""] * (len(curve.rows) - len(dates))

@@ -137,7 +137,7 @@ def labelled_rows(
     """Opens and checks the data. Weights that the settings name replace the model's own."""
     running, weights_column = s.running, s.columns.weights
     # Where a gap in any column drops the row, every column bears on the scores.
-    complete = model.plan.columns if model.impute == "drop" else ()
+    complete = tuple(model.plan.table_columns) if model.impute == "drop" else ()
     model, target = model if complete else model.without_idle_columns(), model.target
     needed = list(dict.fromkeys([*model.read_columns, *(part.name for part in target.parts)]))
     labelled = tuple(part.name for part in target.parts if part.classes)
