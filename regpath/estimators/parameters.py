@@ -13,7 +13,7 @@ from regpath.errors import RegpathError
 from regpath.families.family import FAMILIES
 from regpath.notes import Notes
 from regpath.registry import PENALTIES
-from regpath.settings.catalogue import OPTIONS
+from regpath.settings.catalogue import OPTIONS, WITH_AUTO
 from regpath.wording import Wording
 
 PARAMETERS = {name: option.parameter for name, option in OPTIONS.items() if option.parameter}
@@ -72,6 +72,9 @@ def as_options(
         OPTIONS["n_alphas"].default,
     ):
         notes.notice("option_unused", "n_alphas= does nothing with alphas=. Give one of them.")
+    for name in ("encode", "n_alphas") if options.get("auto") else ():
+        # A parameter at its default counts as not given.
+        options[name] = WITH_AUTO[name] if options[name] == OPTIONS[name].default else options[name]
     if isinstance(options.get("alphas"), Integral):
         options["n_alphas"] = options.pop("alphas")
     elif options.get("alphas") is not None:

@@ -133,6 +133,8 @@ def _tune(splits: Sequence[Split], setup: Setup) -> CrossValidation:
     dataset, tuner = setup.dataset, tuner_of(setup)
     tuner = SplitTuner(**vars(tuner), given=splits) if splits else tuner
     tuning, problem = tuner.tune(dataset.train, partial(dataset.progress, "Folds"))
+    setup = setup.with_plan(problem.plan)
+    dataset = setup.dataset
     curve, point = tuning.best[0], tuning.chosen
     note_problem(dataset, problem)
     note_tuning(dataset, tuning)

@@ -38,11 +38,19 @@ class ProblemBuilder:
     plan: Plan
     penalty: Penalty
     n_outputs: int = 1
+    plan_of: Callable[[HeldRows], Plan] | None = None
+    """Gives the plan of some rows, if each fold learns its own. `plan` is then that of all rows."""
+    grid_span: float | None = None
+    """The smallest useful alpha as a share of the largest, where a search has found that."""
 
     @staticmethod
     def of(spec: ModelSpec, plan: Plan, n_outputs: int) -> "ProblemBuilder":
         penalty = penalty_of(spec.model, plan, _layout(spec, plan, n_outputs))
         return ProblemBuilder(spec, plan, penalty, n_outputs)
+
+    def with_plan(self, plan: Plan) -> "ProblemBuilder":
+        """The builder of another plan that reads the same columns."""
+        return ProblemBuilder.of(self.spec, plan, self.n_outputs)
 
     @property
     def layout(self) -> ParamLayout:
@@ -90,6 +98,10 @@ class ProblemBuilder:
         The `final` one is that of the saved model, which also learns to fill gaps that only new
         rows could have. A summary or an imputer of these rows spares learning it again.
         """
+        if self.plan_of:
+            assert isinstance(rows, HeldRows)
+            plan = self.plan_of(rows)
+            return self.with_plan(plan).build(rows.with_plan(plan), final)
         if self.needs_design(len(rows)):
             if not isinstance(rows, HeldRows):
                 return self.build_streamed(rows, OwnPasses(rows), final)
@@ -139,7 +151,7 @@ class ProblemBuilder:
         """Whether nearly unpenalised fits are needed, and the cross-products would spoil them."""
         spec, datafit = self.spec, problem.objective.datafit
         is_needed = (
-            final
+            (final and not spec.preparing.auto)
             or min(spec.model.ratios) == 0
             or spec.model.relax
             or spec.model.adaptive
@@ -155,8 +167,11 @@ class ProblemBuilder:
         return not (numbers.is_well_conditioned and datafit.has_clear_rank)
 
     def needs_rows_to_impute(self, final: bool) -> bool:
-        """Whether imputing or placing knots needs the rows, and not just their sums."""
-        return self._impute(final) in ("median", "iterative") or bool(self.plan.splined)
+        """Whether imputing, or placing knots or limits, needs the rows and not just their sums."""
+        plan = self.plan
+        return (
+            self.impute(final) in ("median", "iterative") or bool(plan.splined) or plan.is_clipped
+        )
 
     def imputer_from_rows(self, rows: RowSet, final: bool) -> Imputer | None:
         """Learns the imputation from the rows, or gives None if their sums are enough."""
@@ -165,11 +180,12 @@ class ProblemBuilder:
         assert isinstance(rows, HeldRows)
         return self._imputer(rows.sample(), final)
 
-    def _impute(self, final: bool) -> str:
+    def impute(self, final: bool) -> str:
+        """How gaps are filled. Only the saved model needs the method where the rows have none."""
         return self.spec.preparing.impute if final or self.has_number_gaps else "mean"
 
     def _imputer(self, sample: Sample, final: bool) -> Imputer:
-        return learn_imputer(self.plan, sample.inputs, sample.weights, self._impute(final))
+        return learn_imputer(self.plan, sample.inputs, sample.weights, self.impute(final))
 
     def _scaling(
         self, means: Array, variances: Array, products: Callable[[bool], Array]

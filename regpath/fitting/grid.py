@@ -13,6 +13,7 @@ from regpath.solve.solvers.solver import TALL_SPAN, WIDE_SPAN
 
 # On standardised features, an l2 that shrinks by about a thousandth.
 _NEAR_LEAST_SQUARES_L2 = 1e-3
+_LEAST_SPAN = 0.1
 
 
 def grid_size(grid: GridOptions) -> int:
@@ -32,8 +33,13 @@ def require_room_for_grid(grid: GridOptions, n_features: int, paths: int = 1) ->
     )
 
 
-def make_grid(grid: GridOptions, problem: Problem, ratio: float) -> Array:
-    """Gives the alphas that the options list, or else a geometric grid for the problem."""
+def make_grid(
+    grid: GridOptions, problem: Problem, ratio: float, span: float | None = None
+) -> Array:
+    """Gives the alphas that the options list, or else a geometric grid for the problem.
+
+    `span` is its smallest alpha as a share of its largest, if that is known to be enough.
+    """
     if not problem.spec.model.penalty_kind.has_alpha or grid.alpha is not None:
         return np.array([grid.alpha or 0.0])
     if isinstance(grid.alphas, AlphaRange):
@@ -43,6 +49,8 @@ def make_grid(grid: GridOptions, problem: Problem, ratio: float) -> Array:
     if grid.grid_min and grid.grid_max:
         return np.geomspace(grid.grid_max, grid.grid_min, grid.n_alphas)
     top, bottom = automatic_ends(problem, ratio)
+    if span and ratio:
+        bottom = top * min(span, _LEAST_SPAN)
     if grid.grid_max:
         top, bottom = (
             grid.grid_max,

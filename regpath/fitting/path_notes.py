@@ -21,12 +21,16 @@ _NAMED_COPIES = 4
 def note_problem(dataset: Dataset, problem: Problem) -> None:
     """Notes constant and identical features, a lack of signal, and unsettled imputation."""
     notes, spec, objective = dataset.notes, problem.spec, problem.objective
-    if constant := [dataset.plan.features[i] for i in np.flatnonzero(problem.scaling.is_constant)]:
+    is_told = ~problem.plan.is_generated
+    if constant := [
+        dataset.plan.features[i] for i in np.flatnonzero(problem.scaling.is_constant & is_told)
+    ]:
         notes.notice("constant", f"Constant, so given the coefficient 0: {listing(constant)}.")
     _note_copies(problem, notes)
     is_flat = problem.layout.by_feature(objective.datafit.squared_norms) == 0
     if flat := [
-        dataset.plan.features[i] for i in np.flatnonzero(is_flat & problem.scaling.is_fitted)
+        dataset.plan.features[i]
+        for i in np.flatnonzero(is_flat & problem.scaling.is_fitted & is_told)
     ]:
         notes.notice(
             "constant",
@@ -51,6 +55,7 @@ def note_problem(dataset: Dataset, problem: Problem) -> None:
 
 def _note_copies(problem: Problem, notes: Notes) -> None:
     names, copies = problem.plan.features, sorted(problem.scaling.copies.items())
+    copies = [both for both in copies if not problem.plan.is_generated[list(both)].any()]
     if pairs := [f"'{names[copy]}' (as '{names[first]}')" for copy, first in copies]:
         more = f" and {len(pairs) - _NAMED_COPIES:,} more" * (len(pairs) > _NAMED_COPIES)
         notes.notice(
@@ -111,7 +116,8 @@ def warn_of_solutions(
     l1, l2, kkt = solutions.l1[used], solutions.l2[used], solutions.kkt[used]
     is_exact = solutions.adam_history is None and solutions.converged[used].all()
     names, features = [], problem.plan.features
-    if is_exact:
+    # The features of `auto` are dependent by design, and are shown only as sums.
+    if is_exact and not problem.spec.preparing.auto:
         tied = diagnostics.interchangeable(
             problem.objective, problem.layout, solutions.params[used], l1, l2, kkt
         )

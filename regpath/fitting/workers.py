@@ -39,7 +39,7 @@ def map_fits(
     size = 1
     if _is_mostly_python(builder, rows):
         room = _MOST_STACKED_VALUES // max(rows * builder.plan.n_features**2, 1)
-        size, jobs = min(max(room, 1), most), jobs or 1
+        size, jobs = 1 if builder.plan_of else min(max(room, 1), most), jobs or 1
     stacks = (partial(fit, items[at : at + size]) for at in range(0, len(items), size))
     return chain.from_iterable(_in_parallel(stacks, builder, rows, jobs))
 

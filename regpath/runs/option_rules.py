@@ -32,6 +32,7 @@ def check_model(s: Settings) -> None:
         option("penalty", s.model.penalty): not s.model.penalty_kind.is_elastic_net,
         **dict.fromkeys(_bounding_options(s), True),
         option("relax", True): s.model.relax,
+        option("auto", True): s.preparing.auto,
     }
     for name, used in beyond_adam.items():
         refuse_if(
@@ -81,6 +82,15 @@ def _check_penalty(s: Settings) -> None:
     refuse_if(
         s.grid.alpha and not penalty.has_alpha,
         f"{named} has no alpha. Leave {option('alpha')} out, or choose a penalty.",
+    )
+    refuse_if(
+        s.preparing.auto and not penalty.has_alpha,
+        f"{option('auto', True)} needs a penalty to choose among its features, and {named} is "
+        f"none. Use {option('penalty', 'l1')}.",
+    )
+    refuse_if(
+        s.preparing.auto and s.grid.alpha is not None,
+        f"{option('auto', True)} tunes alpha together with the terms. Leave {option('alpha')} out.",
     )
     refuse_if(
         s.model.concavity and s.model.concavity <= penalty.least_concavity,

@@ -41,6 +41,16 @@ class Setup:
     def run(self) -> Run:
         return Run.of(self.settings, self.dataset)
 
+    def with_plan(self, plan: Plan) -> "Setup":
+        """The setup of the plan that a tuning chose, which reads the same columns."""
+        if plan is self.dataset.plan:
+            return self
+        train, test = self.dataset.train, self.dataset.test
+        train = replace(train, reader=replace(train.reader, plan=plan))
+        test = test and replace(test, reader=replace(test.reader, plan=plan))
+        dataset = replace(self.dataset, train=train, test=test)
+        return Setup(self.settings, dataset, self.builder.with_plan(plan))
+
 
 def _as_given(settings: Settings) -> Settings:
     return settings
@@ -181,6 +191,8 @@ def _obstacles_to_streaming(s: Settings, streams: bool) -> Iterator[Obstacle]:
         yield Obstacle(option("family", s.model.family), "use a sample of the rows")
     if s.preparing.impute in ("median", "iterative"):
         yield Obstacle(option("impute", s.preparing.impute), f"use {option('impute', 'mean')}")
+    if s.preparing.auto:
+        yield Obstacle(option("auto", True), "use a sample of the rows")
     if s.preparing.spline:
         yield Obstacle(option("spline"), f"use {option('degree', 3)} or a sample of the rows")
     if not s.solving.is_exact:

@@ -67,3 +67,12 @@ def place_of(study: str, place: str) -> str:
 
 def loaded(study: str, place: str) -> Any:
     return resolve_name(place_of(study, place))
+
+
+WITH_AUTO = {"encode": "full", "folds": 5, "n_alphas": 30}
+"""The defaults that `auto` changes. Each fold searches for its terms, so there are fewer."""
+
+
+def default_of(name: str, is_auto: bool) -> Any:
+    """The value of an option that is not given."""
+    return WITH_AUTO[name] if is_auto and name in WITH_AUTO else OPTIONS[name].default

@@ -9,7 +9,7 @@ from regpath.limits import require_alpha_count
 from regpath.names import listing, suggestion
 from regpath.notes import Notes
 from regpath.settings import parsers
-from regpath.settings.catalogue import COMMANDS, INPUT_OPTIONS, OPTIONS, options_of
+from regpath.settings.catalogue import COMMANDS, INPUT_OPTIONS, OPTIONS, WITH_AUTO, options_of
 from regpath.settings.command import Settings
 from regpath.settings.config import placed_inputs, read_config
 from regpath.settings.options.of_model import FOR_NUMBERS
@@ -114,6 +114,8 @@ def resolve(
         family = chosen_values.get("family", OPTIONS["family"].default)
         chosen_values["family"] = _WITH_TARGETS.get(family, family)
     data, given = _parsed("test", data, "data"), frozenset(chosen_values)
+    if chosen_values.get("auto"):
+        chosen_values = WITH_AUTO | chosen_values
     given -= from_file.get("defaulted", set()) - flags.keys()
     settings = Settings(
         command, data, config and str(config), given, wording=wording, saved_model=model

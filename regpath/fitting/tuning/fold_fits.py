@@ -30,6 +30,8 @@ _SHARING_A_PASS = 10
 # With fewer features, a fit from summaries is mostly Python, which threads would queue for.
 # Ridge's decomposition lets go of the interpreter's lock, and an active set's steps do not.
 _THREADS_FOR_RIDGE, _THREADS_FOR_ACTIVE_SET = 200, 600
+# In fewer rows, the same holds for a search for terms.
+_THREADS_FOR_SEARCHES = 20_000
 
 TUNED_BLENDS = (1.0, 0.75, 0.5, 0.25, 0.0)
 
@@ -136,6 +138,8 @@ class FoldFitter:
         return score_rows(self.rows, predictors, self.folds, marks, sums_up)
 
     def _repays_threads(self, grids: Grids) -> bool:
+        if self.builder.plan_of:
+            return len(self.rows) >= _THREADS_FOR_SEARCHES
         if not self.merges or self.builder.needs_rows_to_impute(final=False):
             return True
         selects = any(ratio for ratio, _ in grids)

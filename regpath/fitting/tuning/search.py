@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import compress
-from typing import NamedTuple
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regpath.arrays import TIE, Array
-from regpath.data.rows import RowSet, given_folds
+from regpath.data.rows import HeldRows, RowSet, given_folds
 from regpath.data.split_labels import ByRank, SplitLabels
 from regpath.data.splits import FOLDS, Folds, make_folds, require_every_class
 from regpath.errors import RegpathError
@@ -35,6 +35,10 @@ _MOST_EXTENSIONS = 3
 _WORTHWHILE_GAIN = 1e-3
 # Past this many coefficients, the folds of further repeats are fitted again at the chosen alpha.
 MOST_KEPT = 20_000_000
+PLAIN = "plain"
+"""The name of the `Stage` without `auto`."""
+# By the number of stages, the share of the work at which each starts. The second has the searches.
+_PROGRESS = {1: (0.5, 1), 2: (0.15, 0.2, 1), 3: (0.15, 0.2, 0.85, 1)}
 
 
 class Curve(NamedTuple):
@@ -52,6 +56,17 @@ class Curve(NamedTuple):
         """Gives the position of the best alpha. A tie goes to the larger."""
         losses = np.nan_to_num(SCORES[metric].sign * self.mean, nan=np.inf)
         return int(np.argmax(losses <= losses.min() + TIE * abs(losses.min())))
+
+
+class Stage(NamedTuple):
+    """The score of one kind of terms, at the alpha that it chose."""
+
+    name: str
+    mean: float
+    se: float
+    by_fold: Array
+    """As (repeats, folds)."""
+    is_used: bool = False
 
 
 @frozen
@@ -75,6 +90,8 @@ class Tuning:
     not_converged: tuple[int, int]
     """The number of solutions that did not converge, and of all."""
     extensions: int = 0
+    stages: tuple[Stage, ...] = ()
+    """With `auto`, the kinds of terms that were tried. This is the tuning of the one in use."""
 
     @property
     def candidate(self) -> int:
@@ -95,6 +112,13 @@ class Tuning:
             models.append({k: fit.predictor.of_model(at) for fit, k in zip(fits, folds.scored)})
         return models
 
+    def as_stage(self, name: str) -> Stage:
+        (curve, _), score = self.best, SCORES[self.metric]
+        by_fold = [[score.of(f)[0] for f in each.folds_of(self.candidate)] for each in self.scored]
+        return Stage(
+            name, float(curve.mean[self.chosen]), float(curve.se[self.chosen]), np.array(by_fold)
+        )
+
     def refit(self, problem: Problem) -> Predictor:
         """Fits the chosen candidate to all the rows."""
         curve = self.best[0]
@@ -111,6 +135,10 @@ class Tuning:
     def sign(self) -> int:
         """The factor that makes the metric a loss."""
         return SCORES[self.metric].sign
+
+    def as_loss(self, scores: Any) -> Any:
+        """Scores as their distance from a perfect one."""
+        return 1 - scores if self.sign < 0 else scores
 
     @property
     def best(self) -> tuple[Curve, int]:
@@ -142,8 +170,7 @@ class Tuning:
         if grid.alphas is not None or grid.grid_min or not 0 < best == len(curve.alphas) - 1:
             return False
         earlier = max(int(np.count_nonzero(curve.alphas >= 3 * curve.alphas[-1])) - 1, 0)
-        losses = 1 - curve.mean if self.sign < 0 else curve.mean
-        null = 1 - self.null_score if self.sign < 0 else self.null_score
+        losses, null = self.as_loss(curve.mean), self.as_loss(self.null_score)
         # A perfect fit gains for ever.
         negligible = self.tuner.builder.family.negligible_loss * null
         return bool(losses[earlier] - losses[-1] > max(_WORTHWHILE_GAIN * losses[-1], negligible))
@@ -172,6 +199,42 @@ class Tuner:
 
     def tune(self, rows: RowSet, progress: Callable[[float], None]) -> tuple[Tuning, Problem]:
         """Cross-validates on these rows. Gives the tuning, and the problem of all of them."""
+        searches = self.builder.spec.preparing.auto
+        return (self._tune_stages if searches else self._tune_alpha)(rows, progress)
+
+    def plain_stage(self, tuning: Tuning, progress: Callable[[float], None]) -> Stage:
+        """Scores the model without `auto` on the folds of a tuning with it."""
+        from regpath.fitting.auto.stages import plain_builder
+
+        if (builder := plain_builder(self.builder, self.roles)) is None:
+            return Stage(PLAIN, tuning.null_score, np.nan, np.empty((0, 0)))
+        rows = tuning.first.rows
+        assert isinstance(rows, HeldRows)
+        plain = replace(self, builder=builder)._tune_alpha(rows.with_plan(builder.plan), progress)
+        return plain[0].as_stage(PLAIN)
+
+    def _tune_stages(
+        self, rows: RowSet, progress: Callable[[float], None]
+    ) -> tuple[Tuning, Problem]:
+        from regpath.fitting.auto.stages import stage_builders, supported_stage
+
+        assert isinstance(rows, HeldRows)
+        progress(0)
+        rows = replace(rows, already_read=rows.already_read or rows.sample())
+        builders = dict(stage_builders(self.builder, rows, self.roles.counts_cases))
+        tuned, stages = [], []
+        for (name, builder), span in zip(builders.items(), pairwise(_PROGRESS[len(builders)])):
+            own = partial(_progress_within, progress, span)
+            tuned.append(replace(self, builder=builder)._tune_alpha(rows, own))
+            stages.append(tuned[-1][0].as_stage(name))
+        losses = [tuned[0][0].as_loss(stage.by_fold) for stage in stages]
+        used = supported_stage(losses, [tuned[0][0].as_loss(stage.mean) for stage in stages])
+        stages[used] = stages[used]._replace(is_used=True)
+        return replace(tuned[used][0], stages=tuple(stages)), tuned[used][1]
+
+    def _tune_alpha(
+        self, rows: RowSet, progress: Callable[[float], None]
+    ) -> tuple[Tuning, Problem]:
         builder, ratios = self.builder, self.builder.spec.model.ratios
         paths, n_repeats = len(ratios) * len(self.blends), self.splits.repeats
         candidates = paths * grid_size(self.grid)
@@ -187,7 +250,9 @@ class Tuner:
         problem = builder.build(rows, final=True, summary=first.whole())
         if first.merges and builder.needs_qr_factor(problem, final=False):
             first = self.fitter(rows, repeats[0], as_qr=True)
-        grids = [(ratio, make_grid(self.grid, problem, ratio)) for ratio in ratios]
+        grids = [
+            (ratio, make_grid(self.grid, problem, ratio, builder.grid_span)) for ratio in ratios
+        ]
         if not (builder.family.is_quadratic or self.sums_up):
             require_memory(
                 2 * len(rows) * len(repeats) * paths * len(grids[0][1]),
@@ -229,6 +294,12 @@ class Tuner:
         for folds in repeats:
             require_every_class(folds, labels, rows.reader.target)
         return repeats
+
+
+def _progress_within(
+    progress: Callable[[float], None], span: tuple[float, float], done: float
+) -> None:
+    progress(span[0] + done * (span[1] - span[0]))
 
 
 def _folds_of_column(rows: RowSet, labels: SplitLabels) -> Folds:

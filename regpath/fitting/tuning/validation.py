@@ -19,7 +19,7 @@ from regpath.fitting.problem import Problem
 from regpath.fitting.smearing import smeared
 from regpath.fitting.solutions import solve_path
 from regpath.fitting.tuning.out_of_fold import OutOfFold
-from regpath.fitting.tuning.search import Curve, Tuning
+from regpath.fitting.tuning.search import Curve, Stage, Tuning
 from regpath.fitting.tuning.timeline import Timeline
 from regpath.frozen import frozen
 from regpath.prepare.target import Smearing
@@ -84,6 +84,8 @@ class Validation:
     """The scores of the outer folds, if there are any."""
     splits_cases: bool
     """Whether a row is in several folds, which `marks` cannot say."""
+    stages: tuple[Stage, ...]
+    """With `auto`, the kinds of terms that were tried. A study puts the plain model first."""
     timeline: Timeline | None = None
     """The plotted predictions with their times, if the folds follow time."""
 
@@ -117,6 +119,7 @@ class Validation:
             [{k: p.smearing for k, p in each.items() if p.smearing} for each in tuning.kept],
             FoldScores.of([nested], 0) if nested else None,
             bool(tuning.repeats[0].cases),
+            tuning.stages,
         )
 
     @property
@@ -143,13 +146,13 @@ def note_tuning(dataset: Dataset, tuning: Tuning) -> None:
     at_top = given_edge(grid, curve.alphas, 0, "chosen") if tuning.chosen == 0 else None
     if warning := given_edge(grid, curve.alphas, best) or at_top:
         notes.warn("grid_edge", warning)
-    elif tuning.wants_smaller_alphas:
+    elif tuning.wants_smaller_alphas and not tuning.stages:
         notes.warn(
             "grid_edge",
             f"The best alpha is still at the edge of the grid. Try {option('penalty', 'none')}, "
             f"or a smaller {option('grid_min')}.",
         )
-    elif 0 < best == len(curve.alphas) - 1:
+    elif 0 < best == len(curve.alphas) - 1 and not tuning.stages:
         notes.notice("little_penalty", "The smallest alpha is best, and the curve is flat there.")
     if tuning.sign * (curve.mean[best] - tuning.null_score) >= 0:
         notes.notice("no_gain", "No alpha predicts better than a model without features.")

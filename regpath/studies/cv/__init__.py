@@ -7,6 +7,7 @@ COMMAND = Command(
     "Choose alpha by cross-validation, refit, and save the model.",
     examples=(
         "regpath cv Credit.csv --test-size 0.2",
+        "regpath cv ames.csv --target price --auto",
         "regpath cv ames.csv --target price --transform price=log --rule 1se",
     ),
     in_python="""
@@ -20,7 +21,7 @@ COMMAND = Command(
         "cut_off", "at", "refit", "show_all",
     ),
     common=(
-        "target", "drop", "family", "penalty", "transform", "test_size", "folds", "rule",
+        "target", "auto", "drop", "family", "penalty", "transform", "test_size", "folds", "rule",
         "group_column", "time_column", "out", "json",
     ),
     run="cross_validation:STUDY",

@@ -51,6 +51,11 @@ def tuner_of(setup: Setup) -> Tuner:
 def cross_validate(setup: Setup) -> CrossValidation:
     dataset, tuner = setup.dataset, tuner_of(setup)
     tuning, problem = tuner.tune(dataset.train, partial(dataset.progress, "Folds"))
+    if tuning.stages:
+        plain = tuner.plain_stage(tuning, partial(dataset.progress, "Plain model"))
+        tuning = replace(tuning, stages=(plain, *tuning.stages))
+    setup = setup.with_plan(problem.plan)
+    dataset = setup.dataset
     curve, point, out_of_fold = tuning.best[0], tuning.chosen, OutOfFold()
     note_problem(dataset, problem)
     note_tuning(dataset, tuning)

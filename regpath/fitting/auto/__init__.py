@@ -1,0 +1,1 @@
+"""What `auto` adds to a cross-validation: a search for curves and pairs in each fold."""

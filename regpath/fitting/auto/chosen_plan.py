@@ -1,0 +1,76 @@
+"""Turns the candidates that a search chose into a plan."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from regpath.fitting.auto.candidates import Candidate, Side
+from regpath.prepare.column import Column, Factor, Ramp
+from regpath.prepare.plan import Plan
+
+
+def plan_with(
+    base: Plan,
+    chosen: Sequence[Candidate],
+    spans: Mapping[int, tuple[float, float]],
+    is_screened: bool,
+) -> Plan:
+    """Adds ramps and products to the plan of lines. `spans` has the numbers' ranges.
+
+    If it `is_screened`, it keeps only the columns and levels in use.
+    """
+    shapes: dict[int, set[Ramp | int]] = defaultdict(set)
+    for candidate in chosen:
+        for column, shape, _ in _sides(base, candidate, spans):
+            shapes[column].add(shape)
+    paired = {i for p in base.given_pairs for i in p}
+    columns = tuple(
+        _with_ramps(column, shapes[i] - {spans.get(i)})
+        if shapes[i] or not is_screened or i in paired
+        else replace(column, is_idle=True)
+        for i, column in enumerate(base.columns)
+    )
+    if is_screened and base.encode != "ordinal":
+        columns = tuple(
+            replace(c, coded=tuple(sorted(s for s in shapes[i] if isinstance(s, int))))
+            if c.kind == "category" and not c.is_idle and i not in paired
+            else c
+            for i, c in enumerate(columns)
+        )
+    plan = replace(base, columns=columns, is_searched=True)
+    products = [
+        (_factor(plan, candidate[0], spans), _factor(plan, candidate[1], spans))
+        for candidate in chosen
+        if not isinstance(candidate, int) and len(candidate) == 2
+    ]
+    products.sort(key=lambda both: (both[0].column, both[1].column, both))
+    return replace(plan, chosen_products=tuple(products))
+
+
+def _sides(
+    base: Plan, candidate: Candidate, spans: Mapping[int, tuple[float, float]]
+) -> tuple[Side, ...]:
+    """What a candidate needs of its columns. Any given feature of a number counts as its line."""
+    if not isinstance(candidate, int):
+        return candidate
+    if candidate >= base.starts[-1]:
+        return ()
+    i = int(base.groups[candidate])
+    if base.columns[i].is_numeric:
+        return (Side(i, Ramp(*spans[i])),)
+    return (Side(i, base.coded_levels(base.columns[i])[candidate - base.starts[i]]),)
+
+
+def _with_ramps(column: Column, shapes: set[Ramp | int]) -> Column:
+    return replace(column, ramps=tuple(sorted(s for s in shapes if isinstance(s, Ramp))))
+
+
+def _factor(plan: Plan, side: Side, spans: Mapping[int, tuple[float, float]]) -> Factor:
+    i, shape, origin = side
+    if isinstance(shape, int):
+        return Factor(i, plan.coded_levels(plan.columns[i]).index(shape), origin)
+    if shape == spans[i]:
+        # The ramp over the whole range is the line, which is in the column's own units.
+        return Factor(i, 0, shape.start * (1 - origin) + shape.end * origin)
+    ramp = plan.ramp_features(i)[plan.columns[i].ramps.index(shape)]
+    return Factor(i, int(ramp - plan.starts[i]), origin)
