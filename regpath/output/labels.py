@@ -20,6 +20,11 @@ def penalty_name(model: ModelOptions) -> str:
     return " ".join([*adjectives, title if title.isupper() else title.lower()])
 
 
+def plain_name(model: ModelOptions) -> str:
+    """What the model without `auto` is called beside one with it."""
+    return f"plain {penalty_name(model)}"
+
+
 def family_suffix(model: ModelOptions) -> str:
     label = model.family_kind.label
     return f" ({label})" if label else ""
@@ -91,6 +96,11 @@ def coefficient_name(scale: str) -> str:
 
 def scale_name(run: Run) -> str:
     return coefficient_name(run.settings.preparing.scale)
+
+
+def effect_name(run: Run) -> str:
+    eta_name = run.settings.model.family_kind.eta_name
+    return f"Effect on the {eta_name}" if eta_name else "Effect"
 
 
 def across_outputs(coef: Array) -> Array:

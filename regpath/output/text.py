@@ -6,11 +6,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
+from regpath.arrays import TIE, Array
 from regpath.names import harmless, room_for_name
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _WORD_START, _WORD_REST = re.compile(r"(?<=[\W_])[^\W_]"), re.compile(r"[^\W_]{0,4}")
 _LEAST_ROOM, _SHORT_WORD = 8, 5
+_BARS = "▁▂▃▄▅▆▇█"
 _MOST_DECIMALS, _LEAST_WITH_EXPONENT = 7, 1e8
 
 
@@ -119,6 +123,15 @@ def with_interval(value: float, low: float, high: float, digits: int = 5) -> lis
         return f"{rounded:,.{max(decimals, 0)}f}"
 
     return [*map(written, (value, low, high))]
+
+
+def sketches(lines: Array, height: float = 0) -> list[str]:
+    """Draws each line of values as bars, all on one scale that spans at least `height`."""
+    height = max(height, np.ptp(lines))
+    # What differs by rounding alone is flat.
+    height = height if height > TIE * np.abs(lines).max() else np.inf
+    steps = np.rint((lines - lines.min()) / height * (len(_BARS) - 1)).astype(int)
+    return ["".join(_BARS[step] for step in line) for line in steps]
 
 
 def power_of_ten(exponent: int) -> str:

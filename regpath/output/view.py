@@ -60,7 +60,10 @@ class View(ABC, Generic[Found]):
         """The counts that follow the title."""
         n_rows, n_test_rows = record["n_rows"], record["n_test_rows"]
         held_out = f" ({n_test_rows:,} more held out)" if n_test_rows else ""
-        return [count(n_rows, "row") + held_out, count(len(record.features), "feature")]
+        features = count(len(record.features), "feature")
+        if record.options.get("auto"):
+            features = count(sum(each["role"] == "feature" for each in record["columns"]), "column")
+        return [count(n_rows, "row") + held_out, features]
 
     @abstractmethod
     def blocks(self, record: RunRecord) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
@@ -101,6 +102,9 @@ class Layout:
     """Between neighbours, as a share of a panel's width."""
     foot: float = 0
     """Further room between the panels and the legend."""
+    between: float = 0.65
+    """Between rows of panels."""
+    most_across: int = 4
 
 
 _USUAL = Layout()
@@ -154,6 +158,7 @@ def output_panels(
     count = shown + bool(last)
     across = 2 if count in (2, 4) else 3 if count <= 12 else 4
     layout = layout or Layout(7 / across - 0.2, top=0.7)
+    across = min(across, layout.most_across)
     figure, cells = _grid(count, across, 10, title, labels, layout)
     for axes in cells:
         axes.tick_params(labelsize=10 if across == 2 else 8.5)
@@ -200,7 +205,7 @@ def _grid(
     count: int, across: int, width: float, title: str, labels: Sequence[str], layout: Layout
 ) -> tuple[Figure, list[Axes]]:
     """A wide left margin is added to `width`."""
-    width, down, gap = width + max(layout.left - 2, 0), math.ceil(count / across), 0.65
+    width, down, gap = width + max(layout.left - 2, 0), math.ceil(count / across), layout.between
     below = 0.65 + layout.foot + 0.24 * math.ceil(len(labels) / _legend_columns(labels, width))
     height = layout.tall * down + gap * (down - 1) + layout.top + below
     figure = titled_figure(width, height, title, min(layout.left, 1))
@@ -244,6 +249,14 @@ def legend_below(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) 
     # Set afterwards, as matplotlib may hide a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), labels):
         text.set_text(label)
+
+
+def mark_levels(axis: Axis, levels: Sequence[str]) -> None:
+    """Names the places 0, 1 and so on. Names that would touch are slanted."""
+    names = distinct_names(levels, 12)
+    is_crowded = isinstance(axis, XAxis) and max(map(len, names)) * len(names) > 32
+    slant: Any = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    axis.set_ticks(np.arange(len(names)), names, size=8 if is_crowded else 8.5, **slant)
 
 
 def thinned(alphas: Array) -> Array:

@@ -10,13 +10,12 @@ from regpath.families.family import FAMILIES
 from regpath.names import harmless
 from regpath.registry import PENALTIES
 from regpath.runs.family_choice import CLASS_CODES
-from regpath.settings.catalogue import COMMANDS, INPUT_OPTIONS, OPTIONS, options_of
+from regpath.settings.catalogue import COMMANDS, INPUT_OPTIONS, OPTIONS, default_of, options_of
 from regpath.settings.options.of_model import FOR_NUMBERS
 from regpath.wording import typed
 
 _LONGEST = 1_500
 _ARGUMENTS = ("model", "data")
-_DEFAULTS = {name.replace("_", "-"): option.default for name, option in OPTIONS.items()}
 
 
 def with_short_paths(options: dict[str, Any]) -> dict[str, Any]:
@@ -67,8 +66,10 @@ def _as_argument(path: str) -> str:
 
 def _chosen(options: dict[str, Any]) -> dict[str, Any]:
     """The options that must be typed: no arguments, and none that has its default."""
+    is_auto = bool(options.get("auto"))
+    defaults = {name.replace("_", "-"): default_of(name, is_auto) for name in OPTIONS}
     # A single L1 ratio is recorded as a number.
-    defaults = _DEFAULTS | {"l1-ratio": OPTIONS["l1_ratio"].default[0]}
+    defaults["l1-ratio"] = OPTIONS["l1_ratio"].default[0]
     if "family" in options:
         defaults["metric"] = FAMILIES[options["family"]].metrics[0]
     return {k: v for k, v in options.items() if k not in _ARGUMENTS and v != defaults.get(k)}

@@ -14,7 +14,7 @@ from regpath.fitting.path import Path
 from regpath.fitting.tuning.search import Curve
 from regpath.fitting.tuning.validation import Validation
 from regpath.output.figures import style, ticks
-from regpath.output.labels import model_name, null_name, target_name
+from regpath.output.labels import model_name, null_name, plain_name, target_name
 from regpath.output.text import number
 from regpath.runs.outcome import Run
 from regpath.scores.score import SCORES
@@ -24,6 +24,7 @@ _MOST_NAMED_CURVES = 2 * len(_OTHER_COLOURS)
 # In heights of the curve.
 _WIDEST_BAND = 1
 _FLAT = 1e-9
+_PLAIN_LOOK: dict[str, Any] = {"color": style.ORANGE, "linestyle": "-.", "linewidth": 1.2}
 
 
 def cv_figure(run: Run, validation: Validation, path: Path) -> Figure:
@@ -44,9 +45,13 @@ def cv_figure(run: Run, validation: Validation, path: Path) -> Figure:
             {"color": style.RED, "linestyle": "--"},
         )
     null_look: dict[str, Any] = {"color": "#777777", "linestyle": ":" * bool(low <= null <= high)}
+    plain = {
+        f"{plain_name(s.model)}: {number(stage.mean)}": (stage.mean, _PLAIN_LOOK)
+        for stage in validation.stages[:1]
+    }
     legend = {
         **dict(looks),
-        **{name: look for name, (_, look) in marks.items()},
+        **{name: look for name, (_, look) in (marks | plain).items()},
         null_name(s.model) + ("" if low <= null <= high else f": {number(null)}"): null_look,
     }
 
@@ -71,7 +76,8 @@ def cv_figure(run: Run, validation: Validation, path: Path) -> Figure:
         axes.fill_between(x, mean - se, mean + se, color=style.BLUE, alpha=0.2, linewidth=0)
     for alpha, look in marks.values():
         axes.axvline(float(place(alpha)), linewidth=1.2, **look)
-    axes.axhline(null, **null_look)
+    for score, look in [(null, null_look), *plain.values()]:
+        axes.axhline(score, **look)
     axes.set(ylabel=SCORES[validation.metric].label, ylim=(low, high))
     # Ridge keeps every feature, so their count would say nothing.
     if winner.ratio == 0:
@@ -123,6 +129,7 @@ def _score_range(validation: Validation) -> tuple[tuple[float, float], bool]:
     has_band = bool(se <= _WIDEST_BAND * (high - low) or np.isclose(low, high, _FLAT, 0))
     if has_band:
         low, high = ends(low, high, winner.mean - winner.se, winner.mean + winner.se)
+    low, high = ends(low, high, *(stage.mean for stage in validation.stages[:1]))
     if abs(null - np.clip(null, low, high)) <= (high - low) / 2:
         low, high = ends(low, high, null)
     margin = 0.05 * (high - low or abs(high) or 1)

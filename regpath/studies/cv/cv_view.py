@@ -17,10 +17,12 @@ from regpath.output.record import Document, RunRecord
 from regpath.output.text import number
 from regpath.output.view import FigureMakers
 from regpath.scores.score import SCORES
+from regpath.studies.cv.auto_tables import auto_findings, pairs_table, stage_table, term_blocks
 from regpath.studies.cv.cross_validation import CrossValidation
 from regpath.studies.cv.cv_tables import validation_tables
 from regpath.studies.cv.worst_rows import worst_row_blocks, worst_rows
 from regpath.studies.fit.class_blocks import class_blocks
+from regpath.studies.fit.coefficient_table import coefficient_blocks
 from regpath.studies.fit.fit_view import (
     FitResult,
     FitView,
@@ -65,10 +67,12 @@ class CVView(FitView[CrossValidation]):
             names = outcome.run.settings.model.family_kind.reported_scores
             found["nested_se"] = {name: nested.mean_and_se(name, True)[1] for name in names}
             found["nested_scores"] = {name: nested.values(name, True)[0].tolist() for name in names}
-        return found
+        return found | (auto_findings(outcome) if validation.stages else {})
 
     def tables(self, outcome: CrossValidation) -> dict[str, CsvTable]:
         own = validation_tables(outcome.run, outcome.validation, outcome.fit.model)
+        if outcome.validation.stages:
+            own["pairs"] = pairs_table(outcome.fit.by_column.surfaces, outcome.run.target.outputs)
         return super().tables(outcome) | own
 
     def figures(self, outcome: CrossValidation) -> FigureMakers:
@@ -82,12 +86,24 @@ class CVView(FitView[CrossValidation]):
             makers["timeline"] = partial(timeline_figure, run, validation, outcome.fit)
         return makers | super().figures(outcome)
 
+    def model_figures(self, outcome: CrossValidation) -> FigureMakers:
+        if not outcome.validation.stages:
+            return super().model_figures(outcome)
+        from regpath.studies.cv.term_figures import term_figures
+
+        return term_figures(outcome.run, outcome.fit.by_column, outcome.validation)
+
     def title(self, record: RunRecord) -> str:
         return model_title(record, "{}" if record.model.penalty_kind.has_alpha else "{} fit")
 
     def blocks(self, record: RunRecord) -> Iterator[Block]:
         yield from model_headlines(record, "Chosen by cross-validation")
-        yield _choice_table(record)
+        if "terms" in record:
+            yield stage_table(record, _folds_title(record), _curve_label(record))
+            yield from term_blocks(record)
+        else:
+            yield _choice_table(record)
+            yield from coefficient_blocks(record)
         sentences = [*_nested_sentences(record), *deviance_sentences(record)]
         if not record.is_brief:
             is_by_fold = record.model.family_kind.couples_rows
@@ -96,6 +112,9 @@ class CVView(FitView[CrossValidation]):
         yield from worst_row_blocks(record)
 
     def page_blocks(self, record: RunRecord) -> Iterator[PageBlock]:
+        if "terms" in record:
+            # The explorer would show basis features. The page has the saved figures.
+            return
         explorer, (curves, winner) = model_explorer(record), _read_curves(record)
         record.tables.require_match("cv", np.array_equal(winner.mean.alphas, explorer.alphas))
         contest = Contest(
@@ -168,11 +187,14 @@ def _choice_table(record: RunRecord) -> Table:
         # As in tuning, a tie goes to the larger alpha.
         best = np.argmax(losses <= losses.min() + TIE * abs(losses.min()))
         rows.append(row(f"best at {curve.mean.name}", curve, curve.mean.alphas[best]))
+    return Table(_folds_title(record), ["", "alpha", _curve_label(record), "se", "non-zero"], rows)
+
+
+def _folds_title(record: RunRecord) -> str:
     repeats = record.options.get("repeats", 1)
     folds = "time-ordered folds" if "time-column" in record.options else "folds"
     folds += f", repeated {repeats} times" if repeats > 1 else ""
-    title = f"Cross-validation: {record['n_folds']:,} {folds}"
-    return Table(title, ["", "alpha", _curve_label(record), "se", "non-zero"], rows)
+    return f"Cross-validation: {record['n_folds']:,} {folds}"
 
 
 def _nested_sentences(record: RunRecord) -> list[str]:
@@ -217,6 +239,11 @@ class CVResult(FitResult):
     def cv(self) -> "DataFrame":
         """The mean score at each alpha, with its standard error."""
         return self._table("cv")
+
+    @property
+    def pairs(self) -> "DataFrame | None":
+        """With `auto=True`, the surface of each pair in use, on a grid of its two columns."""
+        return self._table_if_any("pairs")
 
     @property
     def folds(self) -> "DataFrame":

@@ -19,14 +19,14 @@ from regpath.output.shown_features import (
     n_covered,
     sizes_by_column,
 )
-from regpath.output.text import distinct_names, number, shortened
+from regpath.output.text import distinct_names, number, shortened, sketches
 from regpath.wording import file
 
 _MOST_TABLES = 3
 _COLUMN_GAP = 2
 _FILE = "coefficients.csv"
 _FEWEST_DIGITS, _MOST_DIGITS = 4, 12
-_BARS, _N_BARS = "▁▂▃▄▅▆▇█", 8
+_N_BARS = 8
 _LARGEST_EXPONENT = 700
 
 
@@ -77,8 +77,7 @@ class _Rows:
         if not len(effects := effects[is_own[: len(effects)]]):
             return ""
         picked = effects[np.linspace(0, len(effects) - 1, _N_BARS).round().astype(int)]
-        heights = (picked - picked.min()) / (np.ptp(picked) or 1) * (len(_BARS) - 1)
-        return "".join(_BARS[round(height)] for height in heights)
+        return sketches(picked[None])[0]
 
     def of(self, name: str, output: int) -> Array:
         """A column of the file, for the intercept and the features."""

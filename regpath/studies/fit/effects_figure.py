@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -11,25 +12,32 @@ from matplotlib.ticker import MaxNLocator
 
 from regpath.arrays import Array
 from regpath.model.effect_curves import EffectCurve
-from regpath.output.figures import style
-from regpath.output.labels import model_name, output_names, outputs_noun, target_name
+from regpath.output.figures import style, ticks
+from regpath.output.labels import effect_name, model_name, output_names, outputs_noun, target_name
 from regpath.output.shown_features import named_features
 from regpath.output.text import distinct_names
+from regpath.prepare.calendar_parts import CALENDAR_PARTS
 from regpath.runs.outcome import Run
 from regpath.solve.inference import LEVEL
 
 _MOST_CURVES, _MOST_OUTPUTS, _MOST_LEVELS = 12, 7, 8
+_MOST_MARKED, _MOST_OF_AUTO = 20, 21
+# A heading may reach into the gap beside its panel.
+_HEADING_ROOM = 1.2
 # The rug's greatest height, as a share of a panel's.
-_MOST_MARKED = 20
 _RUG = 0.08
 
 Look = dict[str, Any]
 
 
-def effects_figure(run: Run, curves: list[EffectCurve]) -> Figure:
-    """Draws the named columns and then the most important, with a line for each output."""
+def effects_figure(run: Run, curves: list[EffectCurve], scores: str = "") -> Figure:
+    """Draws the named columns and then the most important, with a line for each output.
+
+    `scores` ends the title of a model that is shown by its curves alone, which gets more panels.
+    """
     named = np.isin(np.arange(run.plan.n_features), named_features(run))
-    shown = sorted(curves, key=lambda curve: not named[curve.features].any())[:_MOST_CURVES]
+    shown = sorted(curves, key=lambda curve: not named[curve.features].any())
+    shown = shown[: _MOST_OF_AUTO if scores else _MOST_CURVES]
     outputs = distinct_names(output_names(run), 24)[:_MOST_OUTPUTS]
     counts = {
         "columns": (len(shown), len(curves)),
@@ -39,19 +47,26 @@ def effects_figure(run: Run, curves: list[EffectCurve]) -> Figure:
     bands = f" with {LEVEL:.0%} intervals" * any(curve.reach is not None for curve in shown)
     labels = outputs if run.target.outputs else []
     title = f"{model_name(run)} for {target_name(run)}: effects{bands}{cut}"
-    figure, panels = style.output_panels([""] * len(shown), title, labels, alone=1)
+    title += scores and f"; {scores}"
+    layout = (
+        style.Layout(1.7, 0.7, between=0.8, most_across=3) if len(shown) > _MOST_CURVES else None
+    )
+    figure, panels = style.output_panels([""] * len(shown), title, labels, alone=1, layout=layout)
     looks = [style.line_style(k) for k in range(len(labels))] or [{"color": style.BLUE}]
-    eta_name, limits = run.settings.model.family_kind.eta_name, _limits(shown, len(looks))
+    limits = _limits(shown, len(looks))
     for (axes,), curve in zip(panels, shown):
         axes.axhline(0, color=style.GREY, linewidth=0.6)
         (_draw_number if len(curve.values) else _draw_levels)(axes, curve, looks)
         axes.set_ylim(limits)
-        axes.set_ylabel(f"Effect on the {eta_name}" if eta_name else "Effect")
+        axes.set_ylabel(effect_name(run))
     style.label_outer(panels)
-    names = distinct_names([curve.column.name for curve in shown], 28)
+    names = distinct_names([curve.label for curve in shown], 28)
     for (axes,), curve, name in zip(panels, shown, names):
         is_cut = len(curve.levels) > _MOST_LEVELS
-        heading = name + f" ({_MOST_LEVELS} commonest of {len(curve.levels):,})" * is_cut
+        which = "strongest" if curve.is_of_words else "commonest"
+        heading = name + f" ({_MOST_LEVELS} {which} of {len(curve.levels):,})" * is_cut
+        if style.text_width(heading, 9.5) > _HEADING_ROOM * ticks.inches(axes.xaxis):
+            heading = name + f" ({_MOST_LEVELS} of {len(curve.levels):,})" * is_cut
         axes.set_title(heading, size=9.5, loc="left", pad=3)
         axes.tick_params(labelleft=bool(axes.get_ylabel()))
     if labels:
@@ -60,7 +75,14 @@ def effects_figure(run: Run, curves: list[EffectCurve]) -> Figure:
 
 
 def _drawn(curve: EffectCurve) -> Array:
-    """The points that are drawn: all of a number's, and a category's commonest levels."""
+    """The points that are drawn: all of a number's, and a category's commonest levels.
+
+    Of words, they are those that move the predictions most, from the lowest up.
+    """
+    if curve.is_of_words:
+        sizes = (curve.effects**2).max(axis=0) * curve.rows
+        strongest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+        return strongest[np.argsort(curve.effects[0, strongest], kind="stable")]
     most = None if len(curve.values) else _MOST_LEVELS
     return np.sort(np.argsort(-curve.rows, kind="stable")[:most])
 
@@ -103,15 +125,25 @@ def _draw_levels(axes: Axes, curve: EffectCurve, looks: list[Look]) -> None:
     places = np.arange(len(points))
     _draw_points(axes, curve, points, places, looks, 0.5 / len(looks))
     _draw_rug(axes, places, curve.rows[points], 6)
-    names = distinct_names([curve.levels[at] for at in points], 12)
-    is_crowded = max(map(len, names)) * len(names) > 32
-    slant: Look = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    axes.set_xticks(places, names, size=8 if is_crowded else 8.5, **slant)
+    style.mark_levels(axes.xaxis, [curve.levels[at] for at in points])
     axes.set_xlim(-0.6, len(points) - 0.4)
 
 
-def _draw_number(axes: Axes, curve: EffectCurve, looks: list[Look]) -> None:
+def mark_number_axis(axis: Axis, curve: EffectCurve) -> None:
     """A date's days since 1970 are matplotlib's own numbers for dates."""
+    x, part = curve.values, CALENDAR_PARTS.get(curve.part)
+    if part and (marks := [at for at in part.marks if x[0] <= at <= x[-1]])[1:]:
+        axis.set_ticks(marks, list(map(part.name, marks)))
+    elif curve.column.kind == "date":
+        locator = AutoDateLocator(minticks=2, maxticks=5)
+        axis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    elif len(x) <= 2:
+        axis.set_ticks(x, curve.point_names[: len(x)] if curve.part else None)
+    else:
+        axis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10), integer=not (x % 1).any()))
+
+
+def _draw_number(axes: Axes, curve: EffectCurve, looks: list[Look]) -> None:
     x, n = curve.values, len(curve.values)
     if n <= 2:
         # Nothing lies between the two values of a flag, so no line joins them.
@@ -124,14 +156,7 @@ def _draw_number(axes: Axes, curve: EffectCurve, looks: list[Look]) -> None:
             reach = curve.reach[k, :n]
             axes.fill_between(x, y - reach, y + reach, color=look["color"], alpha=0.18, linewidth=0)
     _draw_rug(axes, x, curve.rows[:n], 3 if n <= _MOST_MARKED else 1.2)
-    if n <= 2 and curve.column.kind != "date":
-        axes.set_xticks(x)
-    elif curve.column.kind == "date":
-        locator = AutoDateLocator(minticks=2, maxticks=5)
-        axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-    else:
-        is_whole = not (x % 1).any()
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10), integer=is_whole))
+    mark_number_axis(axes.xaxis, curve)
     if curve.levels:
         width = np.ptp(x) or 1
         place = x[-1] + 0.16 * width

@@ -49,13 +49,22 @@ class FitView(View[Found]):
         return (outcome.refit or outcome).fit.model
 
     def inner_runs(self, outcome: Found) -> dict[str, tuple[View[Any], OneModel]]:
-        return {"refit": (FitView(), outcome.refit)} if outcome.refit else {}
+        if not outcome.refit:
+            return {}
+        return {
+            "refit": (self if type(outcome.refit) is type(outcome) else FitView(), outcome.refit)
+        }
 
     def figures(self, outcome: Found) -> FigureMakers:
+        from regpath.studies.shared.held_out_figures import held_out_figures
+
+        return self.model_figures(outcome) | held_out_figures(outcome.run, outcome.fit)
+
+    def model_figures(self, outcome: Found) -> FigureMakers:
+        """The figures of the model itself, and not of its scores."""
         from regpath.studies.fit import fit_figures
         from regpath.studies.fit.effects_figure import effects_figure
         from regpath.studies.path.path_figure import path_figure
-        from regpath.studies.shared.held_out_figures import held_out_figures
 
         run, path, fit = outcome.run, outcome.path, outcome.fit
         makers: FigureMakers = {}
@@ -66,7 +75,7 @@ class FitView(View[Found]):
             makers["effects"] = partial(effects_figure, run, fit.by_column.curves)
         if outcome.adam_history:
             makers["loss"] = partial(fit_figures.descent_figure, outcome.adam_history)
-        return makers | held_out_figures(run, fit)
+        return makers
 
     def title(self, record: RunRecord) -> str:
         return model_title(record, "{} fit" if "adam" not in record else "{} fit by Adam")
@@ -74,6 +83,7 @@ class FitView(View[Found]):
     def blocks(self, record: RunRecord) -> Iterator[Block]:
         criterion = _criterion(record)
         yield from model_headlines(record, f"Chosen by {criterion}" if criterion else "Model")
+        yield from coefficient_blocks(record)
         yield from model_blocks(record, deviance_sentences(record))
 
     def page_blocks(self, record: RunRecord) -> Iterator[PageBlock]:
@@ -96,7 +106,10 @@ def model_headlines(record: RunRecord, heading: str) -> Iterator[Headline]:
         values["L1 ratio"] = number(record["l1_ratio"])
     if "blend" in record:
         values["blend"] = number(record["blend"])
-    values["features"] = f"{record['n_nonzero']:,} of {len(record.features):,}"
+    if "terms" in record:
+        values |= {"columns": f"{record['n_columns']:,}", "pairs": f"{record['n_pairs']:,}"}
+    else:
+        values["features"] = f"{record['n_nonzero']:,} of {len(record.features):,}"
     if events := record.get("events"):
         which = f"{shortened(events['column'])} is '{shortened(events['value'])}'"
         yield Headline(f"The event is where {which}", {"training events": f"{events['n_train']:,}"})
@@ -107,8 +120,7 @@ def model_headlines(record: RunRecord, heading: str) -> Iterator[Headline]:
 
 
 def model_blocks(record: RunRecord, on_scores: list[str]) -> Iterator[Block]:
-    """The model's coefficients and scores, the sentences `on_scores`, and how it was solved."""
-    yield from coefficient_blocks(record)
+    """The model's scores, the sentences `on_scores`, and how it was solved."""
     yield from score_blocks(record, record.target_name)
     yield from paragraph(*on_scores)
     if "confusion" in record.tables:
@@ -164,7 +176,8 @@ class FitResult(Fitted, PathResult):
     def refit(self) -> "FitResult | None":
         """With `refit=True`, the fit of all rows, whose model is this result's `model`."""
         for view, outcome in self._view.inner_runs(self._outcome).values():
-            return FitResult(outcome, run_document(outcome.run, view.findings(outcome), []))
+            kind = type(self) if view is self._view else FitResult
+            return kind(outcome, run_document(outcome.run, view.findings(outcome), []))
         return None
 
     @property

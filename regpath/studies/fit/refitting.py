@@ -39,8 +39,10 @@ def refitting(
         outcome = study(s, progress)
         assert isinstance(outcome, OneModel)
         everything = s.opened.joined(s.opened_test) if s.opened_test else s.opened
-        whole = _chosen(s, outcome).with_values(test=None, test_size=None, refit=False)
-        refit = one_model.STUDY(replace(whole, opened=everything, opened_test=None), progress)
+        # An alpha belongs to the terms that it was tuned with, so `auto` chooses both again.
+        again, whole = (study, s) if s.preparing.auto else (one_model.STUDY, _chosen(s, outcome))
+        whole = whole.with_values(test=None, test_size=None, refit=False)
+        refit = again(replace(whole, opened=everything, opened_test=None), progress)
     assert isinstance(refit, OneModel)
     if s.splits.test is not None:
         # No one file has all the rows, so only a refit can repeat this run.
@@ -48,7 +50,9 @@ def refitting(
         refit = replace(refit, run=replace(refit.run, settings=repeated))
     known = {note.code for note in outcome.run.notes.warnings}
     outcome.run.notes.warnings += [n for n in refit.run.notes.warnings if n.code not in known]
-    model = replace(refit.fit.model, intervals=outcome.fit.model.intervals)
+    model = replace(
+        refit.fit.model, intervals=refit.fit.model.intervals or outcome.fit.model.intervals
+    )
     return replace(outcome, refit=replace(refit, fit=replace(refit.fit, model=model)))
 
 
