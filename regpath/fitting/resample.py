@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import field, replace
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -93,8 +93,8 @@ class Failure(NamedTuple):
 class ResampleFit(NamedTuple):
     """What is kept of one resample's model."""
 
-    coef: Array
-    """The coefficients in original units, as (outputs, features)."""
+    followed: Any
+    """What `Resampler.follow` takes from it."""
     alpha: float
     is_converged: bool
     scores: dict[str, list[Scores]]
@@ -118,6 +118,10 @@ class _FixedFoldsTuner(Tuner):
         return self.given
 
 
+def _coefficients(problem: Problem, coef: Array, rows: HeldRows) -> Array:
+    return coef
+
+
 @frozen
 class Resampler:
     """Draws, fits and scores the resamples of some rows, each from its own seed."""
@@ -130,6 +134,8 @@ class Resampler:
     cases: CountedCases | None
     watched: Array
     """The positions of the rows whose predictions are kept."""
+    follow: Callable[[Problem, Array, HeldRows], Any] = _coefficients
+    """Gives what is kept of a model, from its coefficients as (outputs, features), and its rows."""
 
     def fit(self, resamples: Sequence[int]) -> list[ResampleFit | Failure]:
         """Fits some resamples, whose final models are solved together."""
@@ -162,9 +168,8 @@ class Resampler:
         scores = _drawn_and_all(drawn, self.rows, predictor)
         if len(omitted):
             scores["omitted"] = _scores(omitted, predictor)
-        return ResampleFit(
-            coef, alpha, is_converged, scores, self.predicted(predictor), is_separated
-        )
+        followed, predicted = self.follow(problem, coef, drawn), self.predicted(predictor)
+        return ResampleFit(followed, alpha, is_converged, scores, predicted, is_separated)
 
     def no_information(self, predictor: Predictor) -> list[Scores]:
         """Scores a model on mismatched rows. It is empty where rows have no loss of their own."""

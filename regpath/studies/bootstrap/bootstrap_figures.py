@@ -8,7 +8,7 @@ from regpath.output.figures import style
 from regpath.output.figures.forest_plot import draw_intervals, listed_layout
 from regpath.output.labels import model_name, output_names, scale_name, target_name
 from regpath.output.shown_features import term_names
-from regpath.output.text import shortened
+from regpath.output.text import distinct_names, shortened
 from regpath.studies.bootstrap.percentile_ends import MIDDLE
 from regpath.studies.bootstrap.resampling import Bootstrap
 
@@ -23,19 +23,22 @@ def _legend(figure: Figure, labels: list[str]) -> None:
 
 def spread_figure(found: Bootstrap, features: list[int]) -> Figure:
     run, outputs = found.run, output_names(found.run)
-    model, names = found.fit.model, term_names(run, features)
+    if run.settings.preparing.auto:
+        quantity, names = "Importance", distinct_names([found.names[i] for i in features])
+    else:
+        quantity, names = scale_name(run), term_names(run, features)
     title = f"{model_name(run)} for {target_name(run)}: {found.n_fitted:,} resamples"
     labels = [_ESTIMATE, *filter(None, [found.ends.label])]
     layout = listed_layout(names, len(outputs) > 1)
     figure, panels = style.output_panels(outputs, title, labels, layout=layout)
     cells, count = [axes for own in panels for axes in own], len(panels)
-    scales, colours = model.scales[features], [style.BLUE] * len(names)
+    scales, colours = found.scales[features], [style.BLUE] * len(names)
     for k, axes in enumerate(cells[:count]):
-        values = model.coefficients.coef[0, k, features] * scales
+        values = found.estimates[k, features] * scales
         is_first = axes.get_position().x0 == cells[0].get_position().x0
         shown = names if is_first else [""] * len(names)
         draw_intervals(axes, shown, values, found.ends.values[:, k, features] * scales, colours)
-        axes.set_xlabel(scale_name(run))
+        axes.set_xlabel(quantity)
     for axes in cells[count:]:
         axes.barh(range(len(names)), 100 * found.selected[0, features], 0.6, color=style.SKY)
         axes.set(xlim=(0, 100), ylim=cells[0].get_ylim(), yticks=[])

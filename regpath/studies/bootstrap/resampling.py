@@ -33,10 +33,11 @@ from regpath.scores.score import SCORES
 from regpath.scores.spread import plus_632
 from regpath.settings.catalogue import OPTIONS
 from regpath.settings.command import Settings
+from regpath.studies.bootstrap import term_spread
 from regpath.studies.bootstrap.percentile_ends import Ends, coefficient_ends
 from regpath.studies.cv import cross_validation as cv
 from regpath.studies.fit import one_model as fit
-from regpath.studies.shared.scored_fit import ScoredFit
+from regpath.studies.fit.by_column import DescribedFit
 from regpath.wording import option
 
 ENDS = (0.025, 0.975)
@@ -54,9 +55,13 @@ _OF_TUNING = ("folds", "repeats", "metric", "rule")
 class Bootstrap(Outcome):
     """The fit of all rows, and how far it moves over the resamples."""
 
-    fit: ScoredFit
+    fit: DescribedFit
+    names: list[str]
+    """What is followed: the features' coefficients, or with `auto` the terms' importances."""
+    estimates: Array
+    """Their values for all rows: (outputs, names)."""
     selected: Array
-    """The share of resamples in which a coefficient is not 0: (outputs, features)."""
+    """The share of resamples in which each is not 0."""
     ends: Ends
     alpha_ends: Array
     predicted: Array
@@ -67,6 +72,13 @@ class Bootstrap(Outcome):
     n_fitted: int
     failed: dict[str, list[int]]
     """The numbers of the resamples that have no fit, from 1, by their error."""
+
+    @property
+    def scales(self) -> Array:
+        """The factors that put the `estimates` on one scale."""
+        return (
+            np.ones(len(self.names)) if self.run.settings.preparing.auto else self.fit.model.scales
+        )
 
 
 class _Averages:
@@ -118,6 +130,8 @@ def _bootstrap(tunes: bool, setup: Setup) -> Bootstrap:
         CountedCases.of(rows, dataset.roles),
         np.unique(np.linspace(0, len(rows) - 1, _WATCHED_ROWS).astype(int)),
     )
+    if s.preparing.auto:
+        resampler = replace(resampler, follow=term_spread.importances_of)
     found = _resampled(setup, resampler, whole)
     if found.ends.label or not dataset.family.wald:
         # What the fit says of its own intervals matters only where it leaves no low and high.
@@ -133,13 +147,11 @@ def _is_small(setup: Setup) -> bool:
 
 def _attempts(setup: Setup, resampler: Resampler) -> Iterator[ResampleFit | Failure]:
     s, rows, jobs = setup.settings, len(resampler.rows), setup.dataset.jobs
-    together = {"most": _TUNED_TOGETHER} if resampler.tunes else {}
+    together = {"most": 1 if s.preparing.auto else _TUNED_TOGETHER} if resampler.tunes else {}
     with ExitStack() as stack:
         if _is_small(setup):
-            if (
-                s.splits.resamples * (_FITS_IN_TUNING if resampler.tunes else 1)
-                < PROCESSES_FROM_FITS
-            ):
+            fits = _FITS_IN_TUNING ** (resampler.tunes + s.preparing.auto)
+            if s.splits.resamples * fits < PROCESSES_FROM_FITS:
                 jobs = 1
             elif (jobs := worker_count(jobs)) > 1:
                 from joblib import parallel_config
@@ -153,7 +165,7 @@ def _resampled(setup: Setup, resampler: Resampler, whole: fit.OneModel) -> Boots
     dataset, total = setup.dataset, setup.settings.splits.resamples
     model, trained = whole.fit.model, [whole.fit.metrics, whole.fit.metrics_transformed]
     predicted = resampler.predicted(model.predictor)
-    coefs = np.empty((total, *model.coefficients.coef.shape[1:]))
+    followed = []
     predictions, alphas = np.empty((total, *predicted.shape)), np.empty(total)
     # A resample that is tuned to almost no signal has a huge slope, which would decide a mean.
     by_median = [name for name in SCORES if resampler.tunes and SCORES[name].is_slope]
@@ -172,7 +184,8 @@ def _resampled(setup: Setup, resampler: Resampler, whole: fit.OneModel) -> Boots
         if one.is_separated:
             failed[setup.settings.wording(separated)].append(done)
         else:
-            coefs[n], predictions[n], alphas[n] = one.coef, one.predicted, one.alpha
+            followed.append(one.followed)
+            predictions[n], alphas[n] = one.predicted, one.alpha
             n, not_converged = n + 1, not_converged + (not one.is_converged)
         for k, (train, optimism, out_of_bag) in enumerate(scales):
             drawn, everyone = one.scores["drawn"][k], one.scores["all"][k]
@@ -185,16 +198,25 @@ def _resampled(setup: Setup, resampler: Resampler, whole: fit.OneModel) -> Boots
         )
     unrelated = resampler.no_information(model.predictor)
     metrics = [_metrics(dataset, *scale, chance) for scale, chance in zip(scales, unrelated)]
-    selected = np.count_nonzero(coefs[:n], axis=0) / n
+    if by_term := setup.settings.preparing.auto:
+        models = [whole.fit.by_column.importances, *followed]
+        names, values = term_spread.side_by_side(models, dataset.target.n_outputs)
+    else:
+        names, values = model.plan.features, np.array([*model.coefficients.coef, *followed])
+    selected = np.count_nonzero(values[1:], axis=0) / n
     percentiles, predicted_ends, alpha_ends = (
         np.quantile(each[:n], ENDS, axis=0, overwrite_input=True) + 0.0
-        for each in (coefs, predictions, alphas)
+        for each in (values[1:], predictions, alphas)
     )
     is_shrunken = model.alpha > 0 or alpha_ends[1] > 0
     ends = coefficient_ends(percentiles, whole.fit, resampler, is_shrunken, total - n)
+    if by_term and ends.label:
+        ends = ends._replace(meaning=term_spread.MEANING)
     return Bootstrap(
         whole.run,
         whole.fit,
+        names,
+        values[0] + 0.0,
         selected,
         ends,
         alpha_ends,
