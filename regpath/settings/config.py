@@ -16,7 +16,7 @@ from regpath.errors import RegpathError, refuse_if
 from regpath.names import label_of, printable, suggestion
 from regpath.notes import Notes
 from regpath.registry import CHECKS
-from regpath.settings.catalogue import INPUT_OPTIONS, OPTIONS, STEP_OF, options_of
+from regpath.settings.catalogue import INPUT_OPTIONS, OPTIONS, STEP_OF, WITH_AUTO, options_of
 from regpath.settings.command import Settings
 from regpath.settings.config_migrations import ANIMATION_FORMAT, FORMAT, migrated
 from regpath.settings.options import ModelOptions
@@ -152,6 +152,9 @@ def _unused(settings: Settings) -> set[str]:
     if settings.columns.fold_column is not None:
         unused.add("folds")
     unused |= {*settings.declared.unrecorded} - settings.given
+    if settings.declared.varies_options and "auto" in dict(settings["vary"]):
+        # Each combination has its own defaults, but for the folds, which all share.
+        unused |= WITH_AUTO.keys() - {"folds"}
     # What one combination of a comparison leaves idle, another may use.
     return unused - settings.given if settings.declared.varies_options else unused
 

@@ -10,7 +10,7 @@ from typing import Any
 from regpath.errors import RegpathError, refuse_if
 from regpath.frozen import frozen
 from regpath.names import made_unique, suggestion
-from regpath.settings.catalogue import OPTIONS, STEP_OF, STEPS, options_of
+from regpath.settings.catalogue import OPTIONS, STEP_OF, STEPS, WITH_AUTO, default_of, options_of
 from regpath.settings.command import Settings
 from regpath.settings.config import recorded_options
 from regpath.settings.parsers import Choice, items
@@ -122,11 +122,12 @@ def _shown(value: Any) -> str:
 def _common_flags(s: Settings) -> dict[str, Any]:
     # A run.toml spells out the defaults, which would clash with their varied alternatives.
     recorded = {key.replace("-", "_"): value for key, value in recorded_options(s).items()}
+    always = {"penalty", *(WITH_AUTO if "auto" in dict(s.own.vary) else ())}
     return {
         name: value
         for name, value in recorded.items()
         if name not in ("data", "vary", "allow")
-        and (s[name] != OPTIONS[name].default or name == "penalty")
+        and (s[name] != default_of(name, s.preparing.auto) or name in always)
     } | {"test": s.splits.test}
 
 

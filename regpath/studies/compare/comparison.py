@@ -33,8 +33,8 @@ from regpath.studies.compare.combinations import IN_CV, Combination, combination
 from regpath.studies.cv.cross_validation import CrossValidation, cross_validate
 from regpath.wording import option
 
-_PENALTIES = (("penalty", ("none", "l2", "l1", "elastic_net")),)
-_BY_DEFAULT = f"four penalties are compared unless {option('vary')} names other options"
+_PENALTIES = ("l2", "l1", "elastic_net")
+_BY_DEFAULT = f"the penalties are compared unless {option('vary')} names other options"
 _DEFINE_THE_LOSS = ("family", "power", "ties")
 _OF_IDLE_OPTIONS = ("option_unused", "no_grid")
 
@@ -103,7 +103,8 @@ def compare(given: Settings, progress: Progress) -> Comparison:
 
 
 def _with_defaults(s: Settings) -> Settings:
-    s = s.with_values(vary=s.own.vary or _PENALTIES)
+    penalties = _PENALTIES if s.preparing.auto else ("none", *_PENALTIES)
+    s = s.with_values(vary=s.own.vary or (("penalty", penalties),))
     implies_mixture = "l1-ratio" in dict(s.own.vary) and "penalty" not in s.given
     return s.with_values(penalty="elastic_net") if implies_mixture else s
 
@@ -188,7 +189,7 @@ def _fit_all(
 
 def _with_same_twins(requests: list[DataRequest], require_room: RoomCheck) -> list[DataRequest]:
     """Keeps rows together in all runs if they are identical in any, as the folds are shared."""
-    by_columns = {(each.columns.features, each.columns.drop): each for each in requests}
+    by_columns = {(r.columns.features, r.columns.drop, r.preparing.auto): r for r in requests}
     found: tuple[str, ...] = ()
     for request in by_columns.values() if len(by_columns) > 1 else ():
         with (
