@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 import unicodedata
 from bisect import bisect_right
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ TRANSFORMS = {None: float, "log": math.log, "log1p": math.log1p, "sqrt": math.sq
 INVERSES = {None: float, "log": math.exp, "log1p": math.expm1, "sqrt": lambda eta: eta**2}
 TRUTHS = dict.fromkeys(["true", "yes", "t", "y", "1"], True)
 TRUTHS |= dict.fromkeys(["false", "no", "f", "n", "0"], False)
+MARKS = string.punctuation + "“”„‘’«»…–—¿¡、。，！？"
 DASHES = ("-", "\N{EN DASH}", "\N{EM DASH}")
 
 
@@ -68,6 +70,24 @@ def number(column, cell, form=None):
     return TRANSFORMS[column["transform"]](float(cell))
 
 
+def words(text, separator):
+    if separator == " ":
+        return set(re.split(f"[ \t\n\r\xa0{re.escape(MARKS)}]", text.lower()))
+    return set(re.sub("[ \t\n\r\xa0]", "", text.lower()).split(separator))
+
+
+def derived(part, source, cell):
+    if part["kind"] == "word":
+        return words(part["word"], source["separator"]) <= words(cell, source["separator"])
+    moment = date(cell, source["date_format"])
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return {
+        "hour": moment.hour + moment.minute / 60 + moment.second / 3600,
+        "weekday": moment.weekday(),
+        "day of year": moment.replace(year=2000).timetuple().tm_yday,
+    }[part["kind"]]
+
+
 def level(column, cell):
     if not cell:
         return MISSING_LEVEL if column["missing_level"] else column["fill"] or NO_LEVEL
@@ -78,18 +98,30 @@ def level(column, cell):
 
 def filled(preparation, row):
     numbers, levels = {}, {}
+    columns = {column["name"]: column for column in preparation["columns"]}
     for column in preparation["columns"]:
         name = column["name"]
         if column["kind"] == "category":
             levels[name] = level(column, row[name])
-        else:
+        elif part := column.get("part"):
+            source, cell = columns[part["source"]], row[part["source"]]
+            is_known = cell or part["kind"] == "word"
+            numbers[name] = derived(part, source, cell) if is_known else column["fill"]
+        elif column["kind"] != "text":
             form = preparation["number_formats"].get(name)
             numbers[name] = number(column, row[name], form) if row[name] else column["fill"]
     for step in preparation["regressions"]:
-        if not row[step["column"]]:
+        if not row[source_of(columns[step["column"]])]:
             products = (coef * x for coef, x in zip(step["coefs"], numbers.values(), strict=True))
             numbers[step["column"]] = step["intercept"] + sum(products)
+    for name, value in numbers.items():
+        low, high = columns[name].get("limits") or (value, value)
+        numbers[name] = min(max(value, low), high)
     return numbers | levels
+
+
+def source_of(column):
+    return column["part"]["source"] if column.get("part") else column["name"]
 
 
 def spline(knots, pieces, x):
@@ -124,13 +156,16 @@ def terms(preparation, row):
             case "power":
                 value = x ** term["power"]
             case "missing":
-                value = not row[term["column"]]
+                value = not row[source_of(columns[term["column"]])]
             case "indicator" | "ordinal":
                 value = coded(term, columns[term["column"]], x)
             case "spline":
                 value = spline(term["knots"], term["pieces"], x)
+            case "ramp":
+                value = min(max((x - term["start"]) / (term["end"] - term["start"]), 0), 1)
             case "product":
-                value = math.prod(values[name] for name in term["factors"])
+                factors = zip(term["factors"], term.get("origins", (0, 0)), strict=True)
+                value = math.prod(values[name] - origin for name, origin in factors)
             case unknown:
                 raise ValueError(unknown)
         values[term["name"]] = value

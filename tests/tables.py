@@ -67,3 +67,41 @@ def levelled(rows, levels, family="gaussian", seed=0, nested=False):
     }[family]
     labels = {name: [f"v{v}" for v in values] for name, values in zip("abc", (a, b, c))}
     return pd.DataFrame({"x": x[0], **labels, "z": x[0] + x[1] + 1e6, "y": y})
+
+
+def orders(rows, seed=0, noise=0.3):
+    """A table with every kind of column. `truth` has a curve, a pair, a weekend and two words."""
+    random = np.random.default_rng(seed)
+    size, load = random.uniform(-2, 2, (2, rows))
+    town = random.choice(["Cork", "Galway", "Sligo"], rows)
+    placed = pd.Timestamp("2019-06-01") + pd.to_timedelta(random.integers(0, 2e6, rows), "min")
+    tags = [";".join(random.choice(["Gift wrap", "bulk", "cold", "x1"], 2, False)) for _ in size]
+    words = ["late", "fine", "Café", "the", "box", "came", "on", "a", "van", "we", "it", "was"]
+    note = [
+        ", ".join(random.choice(words, 2)) + " " + " ".join(random.choice(words, 3)) + "!"
+        for _ in size
+    ]
+    table = pd.DataFrame({"size": size, "load": load, "town": town, "tags": tags, "note": note})
+    table["placed"] = placed.strftime("%Y-%m-%d %H:%M")
+    table["spare"] = np.where(random.random(rows) < 0.1, np.nan, random.normal(size=rows))
+    table["truth"] = (
+        2 * np.sin(2 * size)
+        + size * load
+        + (town == "Cork")
+        + 1.5 * (placed.day_of_week >= 5)
+        + table.tags.str.contains("Gift")
+        - 2 * table.note.str.contains("late")
+    )
+    return table.assign(y=table.truth + noise * random.normal(size=rows))
+
+
+def odd_orders():
+    """New `orders` with gaps, far values, other spellings, and the edges of the calendar."""
+    rows = orders(30, 1).drop(columns=["truth", "y"])
+    rows.loc[:2, "size"], rows.loc[2:4, "load"] = [-9, 9, np.nan], [np.nan, 50, -50]
+    rows.loc[:4, "note"] = ["LATE", None, "“late”\tCAFÉ", "lately it's 50% _", "a\nlate…box"]
+    rows.loc[3:6, "tags"] = ["GIFT  WRAP ; cold", None, "gift", "new;bulk;"]
+    rows.loc[5:6, "town"] = ["Elsewhere", None]
+    days = "2020-02-29 00:00", "2021-03-01 23:59", "1965-12-31 12:00", "2040-01-01 00:00", None
+    rows.loc[10:14, "placed"] = days
+    return rows

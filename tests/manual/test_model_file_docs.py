@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 
 import regpath
 from tests import scorer
-from tests.tables import ROOT, read
+from tests.tables import ROOT, odd_orders, orders, read
 
 PAGE = (ROOT / "docs/reference/model-file.md").read_text()
 FEATURES = "a,b,c,day,colour,member,town"
@@ -97,6 +98,42 @@ def test_the_docs_are_enough_to_score_a_model(name, command, write):
     assert predicted.iloc[:, -1].nunique() == (40 if name == "cox" else 60)
 
 
+@cache
+def searched():
+    return regpath.cv(orders(400).drop(columns="truth"), target="y", auto=True).model
+
+
+def stored_with_auto():
+    searched().save("model.json")
+    return json.loads(Path("model.json").read_text())
+
+
+def test_the_docs_are_enough_to_score_a_model_of_auto(command, write):
+    new = odd_orders()
+    model, rows = stored_with_auto(), new.astype(object).where(new.notna(), "").astype(str)
+    scored = [scorer.predict(model, row)["prediction"] for row in rows.to_dict("records")]
+    predicted = command("predict", "model.json", write(new), "--allow", "all", "--json").json
+    assert scored == pytest.approx(predicted["prediction"], rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("among", "key", "value"),
+    [
+        ("terms", "start", 99),
+        ("terms", "origins", [1]),
+        ("columns", "limits", [2, 1]),
+        ("columns", "separator", "/"),
+        ("columns", "part", {"source": "size", "kind": "hour"}),
+        ("columns", "part", {"source": "nothing", "kind": "word", "word": "a"}),
+    ],
+)
+def test_a_damaged_model_of_auto_is_refused(among, key, value, command, write):
+    model = stored_with_auto()
+    next(each for each in model["preparation"][among] if each.get(key))[key] = value
+    arguments = write(json.dumps(model), "model.json"), write(orders(5))
+    assert "damaged" in command.error("predict", *arguments)
+
+
 def assert_scored_alike(model, new, command, write):
     """Gives the predictions."""
     scored = [scorer.predict(model, row)["prediction"] for row in new.to_dict("records")]
@@ -179,14 +216,14 @@ def test_a_gap_has_its_own_term(command, write):
 
 def test_the_docs_name_every_key_and_kind_and_the_scorer_stands_alone(write):
     found = set()
-    for name in ("every term", "iterative", "ordinal", "targets", "cox"):
-        model = fitted(name, write)
+    names = "every term", "iterative", "ordinal", "targets", "cox"
+    for model in (stored_with_auto(), *(fitted(name, write) for name in names)):
         steps = model["preparation"]
         listed = [*steps["columns"], *steps["terms"], *steps["regressions"]]
         found.update(model, model["target"], *model["target"].get("baselines", ()), steps, *listed)
         found.update(each["kind"] for each in listed if "kind" in each)
     assert {"plain", "power", "indicator", "ordinal", "spline", "product", "date"} <= found
-    assert "missing" in found
+    assert {"missing", "ramp", "text", "origins", "limits", "part"} <= found
     assert not found - set(re.findall(r"`(\w+)`", PAGE))
     assert "regpath" not in Path(scorer.__file__).read_text()
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import regpath
-from tests.tables import ROOT
+from tests.tables import ROOT, odd_orders, orders
 
 ODD = 'a "b"\\ -- %s {0}\'x'
 LEVELS = ["North East", "it's", "back\\slash\\", "two\nlines --", "Zürich", "50%"]
@@ -65,6 +65,16 @@ pytestmark = pytest.mark.filterwarnings("ignore::regpath.RegpathWarning")
 @pytest.mark.parametrize("case", CASES)
 def test_an_export_predicts_the_same(case, run_export):
     model, rows = model_of(case), new_rows()
+    assert_same(run_export(model, rows), model.predict(rows, allow="all"))
+
+
+@cache
+def model_of_auto():
+    return regpath.cv(orders(400).drop(columns="truth"), target="y", auto=True).model
+
+
+def test_an_export_has_the_curves_pairs_calendar_and_words_of_auto(run_export):
+    model, rows = model_of_auto(), odd_orders()
     assert_same(run_export(model, rows), model.predict(rows, allow="all"))
 
 
