@@ -12,6 +12,7 @@ from benchmarks import (
     experiments,
     families,
     memory,
+    prediction,
     prediction_coverage,
     score_coverage,
     small,
@@ -21,6 +22,8 @@ from benchmarks import (
 from benchmarks.measure import ROOT, machine
 
 BENCHMARKS = {
+    "prediction": prediction.prediction,
+    "auto-growth": prediction.auto_growth,
     "lasso": solvers.lasso,
     "elastic-net": solvers.elastic_net,
     "logistic": solvers.logistic,

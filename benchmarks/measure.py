@@ -29,7 +29,8 @@ _VERSION_COMMANDS = {
 _REPORT_PEAK = (
     "import os, sys, time; start = time.perf_counter(); "
     "_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0); "
-    "print(); print(time.perf_counter() - start, usage.ru_maxrss); sys.exit(bool(status))"
+    "print(); print(time.perf_counter() - start, usage.ru_maxrss, sum(usage[:2])); "
+    "sys.exit(bool(status))"
 )
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -38,6 +39,7 @@ class Measured(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
 
 def run(command: Command, folder: Path, limit: float | None = None) -> Measured | None:
@@ -56,8 +58,8 @@ def run(command: Command, folder: Path, limit: float | None = None) -> Measured 
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{errors}")
     output, _, report = output.rstrip().rpartition("\n")
-    seconds, peak = map(float, report.split())
-    return Measured(seconds, peak * _MAXRSS_BYTES / 1e6, output)
+    seconds, peak, cpu_seconds = map(float, report.split())
+    return Measured(seconds, peak * _MAXRSS_BYTES / 1e6, output, cpu_seconds)
 
 
 def fastest(commands: Sequence[Command], folder: Path, rounds: int = 5) -> list[Measured]:
