@@ -54,7 +54,7 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
     for i, limits in zip(plan.numeric, () if imputer.limits is None else imputer.limits.T.tolist()):
         columns[i]["limits"] = limits
     for entry, column in zip(columns, plan.columns):
-        entry |= {"separator": column.separator} if column.kind == "text" else {}
+        entry |= {"separator": column.separator} if column.separator else {}
     for i, mode in zip(plan.categories, imputer.modes.tolist()):
         column = plan.columns[i]
         is_filled = plan.fills_categories and 0 <= mode < len(column.levels)
@@ -78,7 +78,7 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
         "na": model.na,
         "decimal": model.decimal,
         "thousands": model.thousands,
-        "number_formats": {name: form._asdict() for name, form in model.number_formats.items()},
+        "number_formats": {name: _stored_format(f) for name, f in model.number_formats.items()},
         "header_rows": model.header_rows,
         "impute": model.impute,
         "impute_categorical": "mode" if plan.fills_categories else "level",
@@ -92,6 +92,10 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
         "means": model.means.tolist(),
         "scales": model.scales.tolist(),
     }
+
+
+def _stored_format(form: NumberFormat) -> dict[str, Any]:
+    return {key: v for key, v in form._asdict().items() if v or key != "is_time_of_day"}
 
 
 def _stored_numbers(values: list[float], length: int) -> Array:
@@ -115,6 +119,7 @@ def _column(stored: schema.Column) -> Column:
             gap_share=stored.gap_share,
             matching=stored.matching,
             shares=stored.shares,
+            separator=stored.separator,
         )
     return Column(
         stored.name,
@@ -125,7 +130,7 @@ def _column(stored: schema.Column) -> Column:
         has_flag=stored.has_flag,
         span=stored.range,
         date_format=stored.date_format if isinstance(stored, schema.DateColumn) else None,
-        part=Part(stored.part.source, stored.part.kind, stored.part.word) if stored.part else None,
+        part=Part(*msgspec.structs.astuple(stored.part)) if stored.part else None,
     )
 
 
@@ -279,9 +284,7 @@ def _model(stored: schema.Model) -> FittedModel:
         decimal=preparation.decimal,
         thousands=preparation.thousands,
         number_formats={
-            name: NumberFormat(
-                f.unit, f.decimal, f.dash_is_zero, f.others_are_gaps, f.bare_are_gaps
-            )
+            name: NumberFormat(**msgspec.structs.asdict(f))
             for name, f in preparation.number_formats.items()
         },
         header_rows=preparation.header_rows,

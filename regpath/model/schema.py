@@ -12,12 +12,14 @@ Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Matching = Literal["exact", "truth", "spelling", "alike", "code"]
 Transform = Literal["log", "log1p", "sqrt"] | None
+Separator = Literal[";", "|", ",", " "]
 
 
 class Part(Struct):
     source: str
     kind: Literal["hour", "weekday", "day of year", "word"]
     word: str = ""
+    zone: Annotated[float, Meta(gt=-100, lt=100)] = 0.0
 
 
 class NumberColumn(Struct, tag_field="kind", tag="number", kw_only=True):
@@ -44,12 +46,13 @@ class CategoryColumn(Struct, tag_field="kind", tag="category"):
     gap_share: Share | None
     matching: Matching
     shares: tuple[Share, ...] | None
+    separator: Separator | Literal[""] = ""
 
 
 class TextColumn(Struct, tag_field="kind", tag="text"):
     name: str
     gap_share: Share | None
-    separator: Literal[";", "|", ",", " "]
+    separator: Separator
 
 
 Column = NumberColumn | DateColumn | CategoryColumn | TextColumn
@@ -83,6 +86,7 @@ class NumberFormat(Struct):
     dash_is_zero: bool
     others_are_gaps: bool
     bare_are_gaps: bool
+    is_time_of_day: bool = False
 
 
 class Preparation(Struct):

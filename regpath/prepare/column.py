@@ -21,6 +21,8 @@ class Part(NamedTuple):
     kind: str
     """One of the `CALENDAR_PARTS`, or `WORD`."""
     word: str = ""
+    zone: float = 0.0
+    """The hours by which the calendar is ahead of UTC."""
 
     @property
     def label(self) -> str:
@@ -72,8 +74,8 @@ class Column:
     """Each level's share in training. An unseen level is this mixture, or else all zeros."""
     date_format: str | None = None
     """The dates' `strptime` format; None where the dates are in ISO form."""
-    separator: str = " "
-    """What stands between the words or tags of a text."""
+    separator: str = ""
+    """What stands between its words or tags, if it gives any: a text, or a category of phrases."""
     part: Part | None = None
     """What it is made from, if it is derived, and so not in the table."""
     ramps: tuple[Ramp, ...] = ()
@@ -81,7 +83,7 @@ class Column:
     coded: tuple[int, ...] | None = None
     """The positions of the levels that have an indicator, unless the encoding decides that."""
     is_idle: bool = False
-    """Whether it gives no features, as it was screened out."""
+    """Whether it gives no features, as its parts stand for it or it was screened out."""
 
     @property
     def source(self) -> str:

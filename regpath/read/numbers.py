@@ -145,6 +145,10 @@ def split_amount(cell: str) -> NumberParts | None:
     return number if number and any(number.value(mark) is not None for mark in ".,") else None
 
 
+def has_am_or_pm(cell: str) -> bool:
+    return bool(_TIME_OF_DAY.fullmatch(cell))
+
+
 def _as_clock(cell: str) -> str:
     """Rewrites 9:27 PM and 1h 21m as h:mm:ss, and leaves any other cell as it is."""
     if time := _TIME_OF_DAY.fullmatch(cell):
@@ -173,6 +177,8 @@ class NumberFormat(NamedTuple):
     """Whether a cell that does not fit is a gap. Otherwise it is refused."""
     bare_are_gaps: bool = False
     """Whether that goes for a number without the unit too, as for 1.21 beside 81p."""
+    is_time_of_day: bool = False
+    """Whether it has AM or PM, so that 19:30 is in hours and minutes."""
 
     @property
     def needs_unit(self) -> bool:
@@ -186,7 +192,8 @@ class NumberFormat(NamedTuple):
         decimal = self.decimal or "."
         if self.unit == LONG_DURATION and number.unit in (*_SECONDS, SHORT_DURATION):
             value = number.value(decimal)
-            return value and value * _SECONDS.get(number.unit, 1)
+            unit = "m" if self.is_time_of_day and number.unit == SHORT_DURATION else number.unit
+            return value and value * _SECONDS.get(unit, 1)
         own, usual = _MONEY.fullmatch(number.unit), _MONEY.fullmatch(self.unit)
         if own and usual and own[1] == usual[1] and (value := number.value(decimal)) is not None:
             return value * 10.0 ** (_MULTIPLIERS[own[2]] - _MULTIPLIERS[usual[2]])
