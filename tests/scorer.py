@@ -5,7 +5,7 @@ import re
 import string
 import unicodedata
 from bisect import bisect_right
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 TRANSFORMS = {None: float, "log": math.log, "log1p": math.log1p, "sqrt": math.sqrt}
 INVERSES = {None: float, "log": math.exp, "log1p": math.expm1, "sqrt": lambda eta: eta**2}
@@ -71,16 +71,17 @@ def number(column, cell, form=None):
 
 
 def words(text, separator):
+    text = text.lower().replace("ς", "σ").replace("\N{COMBINING DOT ABOVE}", "")
     if separator == " ":
-        return set(re.split(f"[ \t\n\r\xa0{re.escape(MARKS)}]", text.lower()))
-    return set(re.sub("[ \t\n\r\xa0]", "", text.lower()).split(separator))
+        return set(re.split(f"[ \t\n\r\xa0\u3000{re.escape(MARKS)}]", text))
+    return set(re.sub("[] \t\n\r\xa0\u3000[{}'\"]", "", text).split(separator))
 
 
 def derived(part, source, cell):
     if part["kind"] == "word":
         return words(part["word"], source["separator"]) <= words(cell, source["separator"])
     moment = date(cell, source["date_format"])
-    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    moment = (moment.astimezone(UTC) if moment.tzinfo else moment) + timedelta(hours=part["zone"])
     return {
         "hour": moment.hour + moment.minute / 60 + moment.second / 3600,
         "weekday": moment.weekday(),

@@ -1,7 +1,7 @@
 """A model by column: how much each column in use matters, and its effect at each value or level."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from regpath.frozen import cached_property, frozen
 from regpath.model.column_tally import POINTS, ColumnTally, Spread, Tallier, rows_nearest
 from regpath.prepare.calendar_parts import CALENDAR_PARTS
 from regpath.prepare.cell_values import TRANSFORMS
-from regpath.prepare.column import Column
+from regpath.prepare.column import Column, Part
 from regpath.prepare.feature_names import GAP_LEVEL
 from regpath.prepare.plan import Plan
+from regpath.prepare.words import WORD
 
 _MOST_SURFACES, _MOST_SURFACE_LEVELS = 100, 8
 
@@ -147,7 +148,8 @@ def column_effects(tallier: Tallier, tally: ColumnTally, most_centred: int) -> C
     order = [at for name in names for at in sorted(tallier.terms[name], key=group_ranks.item)]
     curves = dict(_curves(tallier, tally, most_centred))
     ranked = [tallier.groups[at] for at in order]
-    pairs = [group for group in ranked if group not in curves and tally.sampled]
+    by_size = (tallier.groups[at] for at in np.argsort(group_ranks))
+    pairs = [group for group in by_size if group not in curves and tally.sampled]
     return ColumnEffects(
         [_group(tallier, group, importances[:, at]) for at, group in zip(order, ranked)],
         list(_with_words_joined(tallier.plan, [curves[g] for g in ranked if g in curves])),
@@ -164,14 +166,21 @@ def _ranks(importances: Array) -> Array:
 
 def _with_words_joined(plan: Plan, curves: list[EffectCurve]) -> Iterator[EffectCurve]:
     """Gives a text one curve. Its levels are its words, and an effect is what a word adds."""
-    for source, group in groupby(curves, key=lambda curve: plan.source_of(curve.column)):
-        own = list(group)
-        if source.kind != "text":
-            yield from own
+    by_text = defaultdict(list)
+    for curve in curves:
+        if curve.part == WORD:
+            by_text[curve.column.source].append(curve)
+    for curve in curves:
+        if curve.part != WORD:
+            yield curve
+        if curve.part != WORD or curve is not (own := by_text[curve.column.source])[0]:
             continue
+        source = plan.source_of(curve.column)
+        # Beside a category's own curve, its words need a name.
+        part = Part(source.name, WORD) if source.levels else None
         starts = [curve.features.start for curve in own]
         yield EffectCurve(
-            source,
+            Column(source.name, "text", part=part),
             slice(min(starts), max(starts) + 1),
             np.empty(0),
             [curve.column.part.word for curve in own if curve.column.part],

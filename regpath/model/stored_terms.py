@@ -99,7 +99,7 @@ def with_stored_terms(plan: Plan, terms: list[Term]) -> Plan:
 def _completed(
     plan: Plan, column: Column, terms: list[Term], splines: Mapping[str, Spline]
 ) -> Column:
-    if not terms and plan.is_clipped:
+    if not terms and (plan.is_clipped or plan.is_searched):
         return replace(column, is_idle=True)
     if column.name in splines and column.is_numeric:
         return replace(column, spline_df=len(splines[column.name].pieces), has_powers=False)

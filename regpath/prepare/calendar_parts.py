@@ -83,17 +83,23 @@ CALENDAR_PARTS = {
 }
 
 
-def calendar_values(part: str, days: Array) -> Array:
-    """Computes one of the `CALENDAR_PARTS`. A gap stays one."""
-    formula = CALENDAR_PARTS[part].formula(Cell(Column("", "date")))
+def calendar_formula(part: str, days: Node, zone: float) -> Node:
+    """One of the `CALENDAR_PARTS`, where the clocks are `zone` hours ahead of UTC."""
+    return CALENDAR_PARTS[part].formula(call("sum", days, zone / _HOURS) if zone else days)
+
+
+def calendar_values(part: str, days: Array, zone: float = 0) -> Array:
+    """Computes a `calendar_formula`. A gap stays one."""
+    formula = calendar_formula(part, Cell(Column("", "date")), zone)
     return evaluate([formula], lambda _: days)[0]
 
 
-def varying_parts(days: Array) -> list[str]:
+def varying_parts(days: Array, zone: float) -> list[str]:
     """The parts that vary among these dates."""
     days = np.unique(days[~np.isnan(days)])
     return [
         name
         for name, part in CALENDAR_PARTS.items()
-        if len(days) and np.ptp(days) >= part.shortest_span and np.ptp(calendar_values(name, days))
+        if len(days) and np.ptp(days) >= part.shortest_span
+        if np.ptp(calendar_values(name, days, zone))
     ]

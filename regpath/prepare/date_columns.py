@@ -1,6 +1,7 @@
 """Reads columns of dates: finds the format that fits all cells, and gives their days and order."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from regpath.arrays import Array
 from regpath.errors import RegpathError
 from regpath.prepare.column import Column
 from regpath.prepare.roles import Roles
+from regpath.prepare.survey import TextSurvey
 from regpath.read.dates import (
     days_of,
     example_date,
@@ -39,12 +41,38 @@ _NUMERALS = {
 
 CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 """The formats of a time of day without a date."""
+_CLOCK = re.compile(r"\d\d?(:\d\d){1,2}( [AP]M)?", re.IGNORECASE)
+_ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?$")
 
 
-def clock_format(cells: Sequence[str]) -> str | None:
-    """The one of the `CLOCK_FORMATS` that all these cells are in, if there is one."""
+def clock_format(name: str, text: TextSurvey, roles: Roles) -> str | None:
+    """The one of the `CLOCK_FORMATS` that a feature's cells are all in, if `auto` can use it.
+
+    Cells that never reach 12:00 are more likely durations.
+    """
+    is_free = name in roles.candidates and name not in {*roles.in_terms, *roles.transforms}
+    cells = [*(text.levels or text.examples)] if roles.is_auto and is_free else []
+    if name in roles.numeric or not all(map(_CLOCK.fullmatch, cells)):
+        return None
     fitting = (f for f in CLOCK_FORMATS if all(is_meant_for(f, cell) for cell in cells))
-    return next(fitting, None) if cells else None
+    is_time = any(cell[-1].isalpha() or int(cell.split(":")[0]) >= 12 for cell in cells)
+    return next(fitting, None) if is_time else None
+
+
+def _zone_of(cell: str) -> float:
+    if not (found := _ZONE.search(cell)):
+        return 0
+    hours = int(found[2]) + int(found[3] or 0) / 60
+    return -hours if found[1] == "-" else hours
+
+
+def zone_hours(table: Table, name: str, rows: Array) -> float:
+    """The hours by which the commonest zone among these dates is ahead of UTC."""
+    labels, zones = table.labels[table.positions[name]], Counter[float]()
+    for code, n_rows in zip(*np.unique(labels.codes[rows], return_counts=True)):
+        if code != MISSING:
+            zones[_zone_of(labels.levels[code])] += n_rows
+    return float(max(sorted(zones), key=zones.__getitem__, default=0))
 
 
 def are_dates(examples: Sequence[str], date_format: str | None = None) -> bool:
@@ -97,10 +125,15 @@ def _choices(formats: Iterable[str | None]) -> str:
 
 
 def _unreadable(place: object, cell: str, name: str, date_format: str | None) -> RegpathError:
-    form = f"{date_format}, or " if date_format else ""
+    where, form = f"{place}: '{cell:.60}' in the column '{name}'", f"{date_format}, or "
+    if date_format in CLOCK_FORMATS:
+        return RegpathError(
+            f"{where} is not a time of day. Correct it; or if the column holds durations, fit the "
+            f"model with {option('numeric', [name])}."
+        )
     return RegpathError(
-        f"{place}: '{cell:.60}' in the column '{name}' is not a date in the form {form}2024-12-31. "
-        f"Correct it, or name the column's form with {option('date_format')}."
+        f"{where} is not a date in the form {form * bool(date_format)}2024-12-31. Correct it, list "
+        f"it with {option('na')}, or name the column's form with {option('date_format')}."
     )
 
 
@@ -261,6 +294,8 @@ def days(table: Table, column: Column, rows: Array) -> Array:
     for code, first in zip(codes[codes != MISSING], firsts[codes != MISSING]):
         cell = labels.levels[code]
         date_format = given if given and is_meant_for(given, cell) else column.date_format
+        if date_format in CLOCK_FORMATS:
+            date_format = next((f for f in CLOCK_FORMATS if is_meant_for(f, cell)), date_format)
         if (found := days_of(cell, date_format)) is None:
             raise _unreadable(table.where(rows[first]), cell, column.name, date_format)
         by_level[code] = found

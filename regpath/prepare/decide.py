@@ -33,6 +33,8 @@ from regpath.read.numbers import NumberFormat
 from regpath.settings.options import PrepareOptions
 from regpath.wording import option
 
+# Cells that come up so often on average are levels too. A list says little beyond its tags.
+_ROWS_BY_PHRASE, _ROWS_BY_LIST = 5, 20
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|[pu]id|row[ _.-]?(names?|num(ber)?|no|id)?|index|idx"
     r"|obs|no\.?|nr|#|unnamed: 0|\.\.\.1)|.*[a-z]I[dD]"
@@ -185,26 +187,30 @@ class ColumnDecider:
         text = self.survey.texts[position]
         if are_dates(text.examples, self.roles.date_format) or self._clock_format(position):
             return "date"
-        return "text" if self._separators.get(position) else "category"
+        return (
+            "text" if self._separator(position) and not self._has_levels(position) else "category"
+        )
 
     def _clock_format(self, position: int) -> str | None:
         text = self.survey.texts.get(position)
-        return (
-            clock_format(list(text.levels or text.examples)) if text and self.options.auto else None
-        )
+        return clock_format(self.names[position], text, self.roles) if text else None
 
-    @cached_property
-    def _separators(self) -> dict[int, str | None]:
-        """What parts the words or tags of each column with labels, if `auto` reads it as text."""
-        roles = self.roles
-        in_pairs = named_columns(side for both in roles.products for side in both)
-        return {
-            at: separator_of(text.levels or text.examples, text.is_nearly_unique)
-            for at, text in (self.survey.texts.items() if self.options.auto else ())
-            if self.names[at] in roles.candidates
-            and self.names[at] not in {*in_pairs, *roles.references}
-            if text.words and not (text.number_format or has_few_marks(text))
-        }
+    def _has_levels(self, position: int) -> bool:
+        """Whether whole cells count, and not only their words: "Cork to Sligo" is a route."""
+        name, text, roles = self.names[position], self.survey.texts[position], self.roles
+        is_named = name in {*roles.in_terms, *roles.references}
+        fewest = _ROWS_BY_PHRASE if self._separator(position) == " " else _ROWS_BY_LIST
+        repeat = fewest * text.n_levels <= text.rows - text.gaps
+        return is_named or (repeat and text.levels is not None)
+
+    def _separator(self, position: int) -> str:
+        """What parts a column's words or tags, if `auto` finds any."""
+        name, text, roles = self.names[position], self.survey.texts[position], self.roles
+        if not roles.is_auto or name not in roles.candidates or name in roles.categorical:
+            return ""
+        if not text.words or text.number_format or has_few_marks(text):
+            return ""
+        return separator_of(text.levels or text.examples, text.is_nearly_unique)
 
     def _decision(
         self, position: int, role: str, reason: str, column: Column | None = None
@@ -291,7 +297,8 @@ class ColumnDecider:
             )
         if kind == "category":
             return self._decide_category(position, text)
-        if separator := self._separators.get(position) if kind == "text" else None:
+        if kind == "text":
+            separator = self._separator(position)
             words = Column(name, kind, gap_share=text.gaps / survey.rows, separator=separator)
             return self._decision(position, "feature", "as read", words)
         if name in roles.references:
@@ -384,6 +391,7 @@ class ColumnDecider:
             has_gaps=bool(text.gaps),
             gap_share=self._gaps(position) / self.survey.rows,
             matching=matching_for(levels, is_merged),
+            separator=self._separator(position),
         )
         column = replace(column, shares=_level_shares(column, weights, text.gap_weight))
         reason = {

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.prepare.calendar_parts import CALENDAR_PARTS
-from regpath.prepare.column import UNSEEN, Inputs, Ramp, ramp_values
+from regpath.prepare.calendar_parts import calendar_formula
+from regpath.prepare.column import UNSEEN, Column, Inputs, Ramp, ramp_values
 from regpath.prepare.formula import Cell, Node, Piecewise, Step, call, lookup, times, total
 from regpath.prepare.imputer import Imputer
 from regpath.prepare.plan import Plan
@@ -65,12 +65,13 @@ class EffectFormulas:
         """Writes the formulas of all the columns that are derived from the one at this position."""
         columns, source = self._plan.columns, self._plan.columns[at]
         parts = {i: c.part for i, c in enumerate(columns) if c.part and c.source == source.name}
-        cell = Step(f"value {source.name}", Cell(replace(source, transform=None)))
-        cell = cell if source.transform else self._cell(at)
-        if source.kind == "text":
-            nodes = word_formulas(cell, source.separator, [part.word for part in parts.values()])
+        if source.separator:
+            text = Step(f"text {source.name}", Cell(Column(source.name, "text")))
+            nodes = word_formulas(text, source.separator, [part.word for part in parts.values()])
         else:
-            formulas = (CALENDAR_PARTS[part.kind].formula(cell) for part in parts.values())
+            cell = Step(f"value {source.name}", Cell(replace(source, transform=None)))
+            cell = cell if source.transform else self._cell(at)
+            formulas = (calendar_formula(part.kind, cell, part.zone) for part in parts.values())
             nodes = [call("unless_gap", cell, formula) for formula in formulas]
         self._cells |= {i: Step(f"value {columns[i].name}", n) for i, n in zip(parts, nodes)}
 

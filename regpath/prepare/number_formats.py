@@ -14,7 +14,7 @@ from regpath.errors import RegpathError
 from regpath.notes import Notes
 from regpath.prepare import codes
 from regpath.prepare.cell_values import as_gaps
-from regpath.prepare.date_columns import dates_among_numbers
+from regpath.prepare.date_columns import clock_format, dates_among_numbers
 from regpath.prepare.roles import Roles
 from regpath.prepare.survey import Survey, TextSurvey
 from regpath.read.cells import Notation
@@ -26,6 +26,7 @@ from regpath.read.numbers import (
     SHORT_DURATION,
     NumberFormat,
     NumberParts,
+    has_am_or_pm,
     split_amount,
     split_number,
 )
@@ -203,6 +204,7 @@ def _choose_format(
             f"meant otherwise. Write them all alike; or {as_gaps(name, 'the rarer kind')}."
         )
     form = NumberFormat(unit, others_are_gaps=others_are_gaps, bare_are_gaps=bare_may_differ)
+    form = form._replace(is_time_of_day=any(map(has_am_or_pm, forms.formatted)))
     fitting = {
         cell: number
         for cell, number in forms.numbers.items()
@@ -255,6 +257,7 @@ def _find_formats(
             name in source.number_formats
             or name in source.as_words
             or not text.words
+            or clock_format(name, text, roles)
             or not (name in features or name in must_be_numbers)
         ):
             continue

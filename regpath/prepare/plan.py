@@ -24,7 +24,7 @@ from regpath.wording import option
 
 @frozen
 class Plan:
-    """The feature columns and their terms. It holds nothing that a fold learns for itself."""
+    """The feature columns and their terms. Only with `auto` does each fold have its own."""
 
     columns: tuple[Column, ...]
     encode: str
@@ -350,7 +350,9 @@ class Plan:
 
     def term_of(self, group: int) -> str:
         """The table's column, or the pair of them, that a group of features belongs to."""
-        return "*".join(dict.fromkeys(self.columns[i].source for i in self.columns_of(group)))
+        first, *others = dict.fromkeys(self.columns[i].source for i in self.columns_of(group))
+        name = "*".join([first, *others])
+        return made_unique([name], self._places)[0] if others and name in self._places else name
 
     def columns_of(self, group: int) -> tuple[int, ...]:
         """The column or the two columns of a group."""

@@ -51,6 +51,10 @@ class Roles:
     date_format: str | None = None
     numeric: Mapping[str, bool] = field(default_factory=dict)
     """The columns of --numeric, and whether it has each by name rather than by a wildcard."""
+    in_terms: frozenset[str] = frozenset()
+    """The columns that --spline or --interact names."""
+    is_auto: bool = False
+    """Whether text and times of day can be features."""
 
     @property
     def target(self) -> str:
@@ -151,4 +155,6 @@ def assign_roles(
             for name, is_named in by_column((c, not c.is_wildcard) for c in numeric).items()
             if name in in_use
         },
+        in_terms=frozenset(named_columns(in_terms)),
+        is_auto=preparing.auto,
     )

@@ -15,8 +15,11 @@ WORD = "word"
 SEPARATORS = (";", "|", ",", " ")
 """What may stand between tags, or as the last, between words."""
 
-_BLANKS = "\t\n\r\xa0"
+_BLANKS = "\t\n\r\xa0\u3000"
 _MARKS = string.punctuation + "“”„‘’«»…–—¿¡、。，！？"
+_AROUND_TAGS = _BLANKS + " []{}'\""
+# Python and the databases lower these each in its own way.
+_FOLDED = {"ς": "σ", "İ": "i", "\N{COMBINING DOT ABOVE}": ""}
 # So many distinct cells show what a column holds.
 _MOST_EXAMINED = 2_000
 # A column of sentences that repeat is text too, if they are many and have this many words.
@@ -29,10 +32,10 @@ _MOST_NESTED = 12
 
 
 def _replacements(separator: str) -> dict[str, str]:
-    """Marks end a word. A tag keeps its marks, and its blanks do not count."""
+    """Marks end a word. A tag keeps its marks, but for those of a list as programs print it."""
     if separator == " ":
-        return dict.fromkeys(_BLANKS + _MARKS, " ")
-    return dict.fromkeys(_BLANKS + " ", "")
+        return _FOLDED | dict.fromkeys(_BLANKS + _MARKS, " ")
+    return _FOLDED | dict.fromkeys(_AROUND_TAGS, "")
 
 
 _TRANSLATIONS = {each: str.maketrans(_replacements(each)) for each in SEPARATORS}
@@ -43,8 +46,8 @@ def word_keys(cell: str, separator: str) -> set[str]:
     return set(cell.lower().translate(_TRANSLATIONS[separator]).split(separator)) - {""}
 
 
-def separator_of(cells: Iterable[str], is_nearly_unique: bool) -> str | None:
-    """What parts the words or tags of these distinct cells, or None if each is just a label.
+def separator_of(cells: Iterable[str], is_nearly_unique: bool) -> str:
+    """What parts the words or tags of these distinct cells, or nothing if each is just a label.
 
     They are tags or words if these are fewer than the cells that combine them.
     """
@@ -58,7 +61,7 @@ def separator_of(cells: Iterable[str], is_nearly_unique: bool) -> str | None:
             return separator
     is_phrase = np.array([" " in cell for cell in examined]).mean() > 0.5
     is_long = len(examined) >= _MANY_CELLS and sizes.mean() >= _LONG_CELL
-    return " " if is_phrase and (is_nearly_unique or is_long) else None
+    return " " if is_phrase and (is_nearly_unique or is_long) else ""
 
 
 def _is_spelled_out(cells: Sequence[str]) -> bool:
@@ -74,7 +77,7 @@ def frequent_words(rows_by_cell: Mapping[str, int], separator: str, most: int) -
         rows.update(dict.fromkeys(word_keys(cell, separator), n_rows))
         for tag in cell.split(separator) if separator != " " else ():
             for key in word_keys(tag, separator):
-                spellings.setdefault(key, tag.strip())
+                spellings.setdefault(key, tag.strip(_AROUND_TAGS))
     total = sum(rows_by_cell.values())
     keys = [key for key, n in rows.items() if _FEWEST_ROWS <= n <= total - _FEWEST_ROWS]
     keys.sort(key=lambda key: (-rows[key], key))

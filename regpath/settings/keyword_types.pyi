@@ -145,6 +145,8 @@ class _At(TypedDict, total=False):
 
 class _Auto(TypedDict, total=False):
     auto: bool
+
+class _Folds(TypedDict, total=False):
     folds: int | str
     repeats: int
     metric: str | None
@@ -255,6 +257,7 @@ class Cv(
     _Refit,
     _At,
     _Auto,
+    _Folds,
     _Nested,
 ): ...
 class Compare(
@@ -278,6 +281,7 @@ class Compare(
     _NoPlot,
     _CutOff,
     _Auto,
+    _Folds,
     _Nested,
     _Vary,
 ): ...
@@ -301,6 +305,7 @@ class Bootstrap(
     _CutOff,
     _Alpha,
     _Auto,
+    _Folds,
     _Resamples,
 ): ...
 class Effect(_Config, _Target, _Weights, _GroupColumn, _Unpenalized, _Out, _NoPlot, _Treatment): ...
@@ -340,7 +345,7 @@ class Score(
     _Config, _Weights, _GroupColumn, _TimeColumn, _ChunkRows, _Out, _NoPlot, _CutOff, _At
 ): ...
 class Inspect(
-    _Config, _Target, _Targets, _Weights, _Offset, _GroupColumn, _TimeColumn, _ChunkRows
+    _Config, _Target, _Targets, _Weights, _Offset, _GroupColumn, _TimeColumn, _ChunkRows, _Auto
 ): ...
 class Animate(
     _Config,

@@ -23,17 +23,18 @@ def plan_with(
     for candidate in chosen:
         for column, shape, _ in _sides(base, candidate, spans):
             shapes[column].add(shape)
-    paired = {i for p in base.given_pairs for i in p}
+    asked_for = {i for pair in base.given_pairs for i in pair}
+    asked_for |= {i for i, column in enumerate(base.columns) if column.spline_df}
     columns = tuple(
         _with_ramps(column, shapes[i] - {spans.get(i)})
-        if shapes[i] or not is_screened or i in paired
+        if shapes[i] or not is_screened or i in asked_for
         else replace(column, is_idle=True)
         for i, column in enumerate(base.columns)
     )
     if is_screened and base.encode != "ordinal":
         columns = tuple(
             replace(c, coded=tuple(sorted(s for s in shapes[i] if isinstance(s, int))))
-            if c.kind == "category" and not c.is_idle and i not in paired
+            if c.kind == "category" and not c.is_idle and i not in asked_for
             else c
             for i, c in enumerate(columns)
         )

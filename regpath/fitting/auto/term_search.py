@@ -200,7 +200,7 @@ class TermSearch:
         features = np.array([p.candidate for p in given], int)
         values = [
             self._design.restricted(features).to_array(),
-            *(self._values(p.candidate) for p in new if not isinstance(p.candidate, int)),
+            *(self._values(p.candidate) for p in built if isinstance(p.candidate, tuple)),
         ]
         new = [*given, *built]
         signs = np.array([self._signs(p.candidate) for p in new]).reshape(-1, 2).T

@@ -14,7 +14,7 @@ COMMAND = Command(
     >>> columns.role["Balance"]
     'target'
     """,
-    takes=(Group.PREPARING, Group.FAMILY, Group.STREAMING, "offset"),
+    takes=(Group.PREPARING, Group.FAMILY, Group.STREAMING, "offset", "auto"),
     common=(
         "target", "drop", "categorical", "numeric", "na", "sheet", "skip_rows", "date_format",
         "json",

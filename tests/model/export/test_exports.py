@@ -78,6 +78,23 @@ def test_an_export_has_the_curves_pairs_calendar_and_words_of_auto(run_export):
     assert_same(run_export(model, rows), model.predict(rows, allow="all"))
 
 
+@cache
+def model_of_odd_columns():
+    random = np.random.default_rng(0)
+    hours, tags = random.integers(24, size=(2, 600)), ["İzmir", "ΟΔΟΣ", "\u3000wide", "['a'"]
+    rows = pd.DataFrame({"clock": [f"{hour}:15" for hour in hours[0]]})
+    rows["zoned"] = [f"2024-03-{k % 28 + 1:02}T{h:02}:00+05:30" for k, h in enumerate(hours[1])]
+    rows["tags"] = [";".join(["all", *random.choice(tags, 2, False)]) for _ in rows.clock]
+    has_tags = sum(k * rows.tags.str.contains(t, regex=False) for k, t in enumerate(tags, 1))
+    y = (hours > 17).sum(axis=0) + has_tags + random.normal(0, 0.1, 600)
+    return regpath.cv(rows.assign(y=y), auto=True, folds=3, allow="all").model, rows.head(40)
+
+
+def test_an_export_reads_clocks_zones_and_odd_tags(run_export):
+    model, rows = model_of_odd_columns()
+    assert_same(run_export(model, rows), model.predict(rows, allow="all"))
+
+
 @pytest.mark.parametrize(
     "file", sorted(ROOT.glob("tests/stored/*/*/model.json")), ids=lambda f: "-".join(f.parts[-3:-1])
 )
