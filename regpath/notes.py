@@ -16,6 +16,7 @@ WARNING_CODES = (
     "no_standard_error",
     "not_fitted",
     "not_unique",
+    "plain_is_better",
     "repeated_name",
     "unseen_level",
     "unusable_target",

@@ -13,7 +13,8 @@ from regpath.solve.solvers.solver import TALL_SPAN, WIDE_SPAN
 
 # On standardised features, an l2 that shrinks by about a thousandth.
 _NEAR_LEAST_SQUARES_L2 = 1e-3
-_LEAST_SPAN = 0.1
+# A grid reaches down to this share of its top at least.
+_NARROWEST_SPAN = 0.1
 
 
 def grid_size(grid: GridOptions) -> int:
@@ -50,7 +51,7 @@ def make_grid(
         return np.geomspace(grid.grid_max, grid.grid_min, grid.n_alphas)
     top, bottom = automatic_ends(problem, ratio)
     if span and ratio:
-        bottom = top * min(span, _LEAST_SPAN)
+        bottom = top * min(span, _NARROWEST_SPAN)
     if grid.grid_max:
         top, bottom = (
             grid.grid_max,

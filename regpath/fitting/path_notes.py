@@ -55,7 +55,12 @@ def note_problem(dataset: Dataset, problem: Problem) -> None:
 
 def _note_copies(problem: Problem, notes: Notes) -> None:
     names, copies = problem.plan.features, sorted(problem.scaling.copies.items())
-    copies = [both for both in copies if not problem.plan.is_generated[list(both)].any()]
+    if problem.spec.preparing.auto:
+        # It means to build features that repeat others, such as both levels of a category.
+        groups, is_generated = problem.plan.groups, problem.plan.is_generated
+        copies = [
+            (a, b) for a, b in copies if groups[a] != groups[b] and not is_generated[[a, b]].any()
+        ]
     if pairs := [f"'{names[copy]}' (as '{names[first]}')" for copy, first in copies]:
         more = f" and {len(pairs) - _NAMED_COPIES:,} more" * (len(pairs) > _NAMED_COPIES)
         notes.notice(

@@ -27,6 +27,7 @@ def check_model(s: Settings) -> None:
         )
     _check_family(s)
     _check_penalty(s)
+    _check_auto(s)
     beyond_adam = {
         s.model.named_family: not s.model.family_kind.is_quadratic,
         option("penalty", s.model.penalty): not s.model.penalty_kind.is_elastic_net,
@@ -40,6 +41,17 @@ def check_model(s: Settings) -> None:
             f"{name} is not supported with {option('solver', 'adam')}. Use "
             f"{option('solver', 'exact')}.",
         )
+
+
+def _check_auto(s: Settings) -> None:
+    clashes = [
+        (not s.model.penalty_kind.has_alpha, option("penalty", s.model.penalty), "needs a penalty"),
+        (s.grid.alpha is not None, option("alpha"), "tunes alpha together with the terms"),
+        (s.preparing.scale == "none", option("scale", "none"), "weighs its features on one scale"),
+        (s.model.no_intercept, option("no_intercept", True), "centres its curves on an intercept"),
+    ]
+    for is_given, name, why in clashes if s.preparing.auto else ():
+        refuse_if(is_given, f"{option('auto', True)} {why}. Leave {name} out.")
 
 
 def _bounding_options(s: Settings) -> list[str]:
@@ -82,15 +94,6 @@ def _check_penalty(s: Settings) -> None:
     refuse_if(
         s.grid.alpha and not penalty.has_alpha,
         f"{named} has no alpha. Leave {option('alpha')} out, or choose a penalty.",
-    )
-    refuse_if(
-        s.preparing.auto and not penalty.has_alpha,
-        f"{option('auto', True)} needs a penalty to choose among its features, and {named} is "
-        f"none. Use {option('penalty', 'l1')}.",
-    )
-    refuse_if(
-        s.preparing.auto and s.grid.alpha is not None,
-        f"{option('auto', True)} tunes alpha together with the terms. Leave {option('alpha')} out.",
     )
     refuse_if(
         s.model.concavity and s.model.concavity <= penalty.least_concavity,

@@ -125,6 +125,8 @@ def test_the_estimators_take_it(cv):
         (["cv", "--chunk-rows", 100], "--chunk-rows"),
         (["cv", "--penalty", "none"], "needs a penalty"),
         (["cv", "--solver", "adam"], "--solver adam"),
+        (["cv", "--scale", "none"], "--scale none"),
+        (["cv", "--no-intercept"], "--no-intercept"),
         (["bootstrap", "--alpha", 1], "Leave --alpha out"),
     ],
 )

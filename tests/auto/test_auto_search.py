@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 import regpath
-from regpath.fitting.auto.stages import supported_stage
-from regpath.prepare.calendar_parts import calendar_values
+from regpath.fitting.tuning.stage_choice import Stage, supported_stage
 from tests import scorer
 from tests.tables import CREDIT, codes, orders
 
@@ -97,7 +96,7 @@ def test_it_falls_back_to_the_simpler_model(bend, stage):
 def test_a_stage_must_gain_more_than_chance_or_more_than_a_little():
     def chosen(gains):
         losses = [np.ones((1, 4)), 1 - np.array([gains])]
-        return supported_stage(losses, [each.mean() for each in losses])
+        return supported_stage([Stage("", each.mean(), 0, each) for each in losses], float)
 
     assert chosen([0.05, -0.05, 0.03, -0.01]) == 0
     assert chosen([0.004, 0.005, 0.006, 0.005]) == 1
@@ -134,30 +133,35 @@ def test_the_units_of_the_target_and_the_columns_do_not_matter():
 def test_many_columns_are_screened():
     table = numbers(400, 1000, 0)
     table["y"] = 0.5 * table.y + 2 * table.x7.abs() + table.x3 + table.x500 * (1 + table.x3)
-    run = regpath.cv(table, auto=True, lower={"x900": 0}, highlight="x901")
+    options = {"lower": {"x900": 0}, "highlight": "x901", "spline": {"x2": 3, "x999": 3}}
+    run = regpath.cv(table, auto=True, folds=3, **options)
+    stages = run.to_dict()["stages"]
+    assert stages["lines"]["score"] == pytest.approx(stages["plain"]["score"], rel=0.05)
     assert set(run.importance.column[:4]) == {"x7", "x3", "x500", "x3*x500"}
-    assert len(run.features) < 1000
+    assert len(run.features) < 1000 and "x999_s3" in run.features
 
 
-def test_the_calendar_is_that_of_pandas():
-    seconds = np.random.default_rng(0).integers(-2.1e9, 4.1e9, 20_000)
-    seconds[::2] -= seconds[::2] % 86_400
-    times, days = pd.to_datetime(seconds, unit="s"), seconds / 86_400
-    np.testing.assert_allclose(calendar_values("hour", days), seconds % 86_400 / 3600)
-    np.testing.assert_array_equal(calendar_values("weekday", days), times.day_of_week)
-    skips_a_day = ~times.is_leap_year & (times.month > 2)
-    np.testing.assert_array_equal(
-        calendar_values("day of year", days), times.day_of_year + skips_a_day
-    )
+def test_screened_levels_are_chosen_in_each_fold_and_can_be_saved():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(60, size=(400, 9))).add_prefix("c").map("k{}".format)
+    table = table.assign(flat="a", fold=np.arange(400) % 2, y=random.normal(size=400))
+    table["y"] += 5 * (table.c0 == "k1")
+    changed = table.assign(y=np.where(table.fold == 0, table.y + 9 * (table.c1 == "k2"), table.y))
+    runs = [regpath.cv(t, auto=True, fold_column="fold", alphas=[0.2]) for t in (table, changed)]
+    assert [run.to_dict()["stage"] for run in runs] == ["lines", "lines"]
+    before, after = (run.cv_predictions.query("fold == '0'").prediction for run in runs)
+    assert len(before) == 200 and before.equals(after) and len(runs[0].features) < 540
+    runs[0].model.save("model.json")
+    assert regpath.load_model("model.json").predict(table).equals(runs[0].predict(table))
 
 
-def test_a_time_of_day_gives_its_hour():
-    table = numbers(500, 1, 0)
-    hours = np.arange(500) * 7 % 24
-    table = table.assign(at=[f"{h}:30" for h in hours], y=0.2 * table.y + (hours >= 18))
-    run = regpath.cv(table, target="y", auto=True)
-    new = pd.DataFrame({"x0": 0.0, "at": ["09:30", "21:30"]})
-    assert run.predict(new).prediction.tolist() == pytest.approx([0, 1], abs=0.15)
+def test_a_plain_model_that_wins_gets_a_warning():
+    table = numbers(300, 1, 0).assign(step=np.arange(300))
+    table["x0"] += table.step / 10
+    table["y"] += 3 * table.x0
+    assert codes(regpath.cv(table, target="y", auto=True, time_column="step").warnings) == [
+        "plain_is_better"
+    ]
 
 
 def test_the_users_options_hold():
@@ -217,8 +221,13 @@ def test_every_family_finds_the_curve_and_the_pair(family):
     assert "<td" in run._repr_html_()
 
 
-@pytest.mark.parametrize("penalty", ["l2", "elastic_net", "group", "mcp"])
-def test_other_penalties_fit_the_chosen_terms(penalty):
-    table = orders(400)[["size", "load", "y"]]
-    stages = regpath.cv(table, auto=True, penalty=penalty, folds=3).to_dict()["stages"]
+@pytest.mark.parametrize(
+    "options",
+    [{"penalty": name} for name in ("l2", "elastic_net", "group", "mcp")]
+    + [{"relax": True}, {"adaptive": True}, {"impute": "iterative"}, {"encode": "ordinal"}],
+    ids=str,
+)
+def test_other_penalties_and_steps_fit_the_chosen_terms(options):
+    table = orders(400)[["size", "load", "town", "spare", "y"]]
+    stages = regpath.cv(table, auto=True, folds=3, **options).to_dict()["stages"]
     assert stages["pairs"]["score"] < 0.7 * stages["plain"]["score"]

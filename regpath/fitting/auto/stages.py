@@ -1,13 +1,10 @@
 """The builders of the stages that `auto` chooses among, and of the plain model beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
 
-import numpy as np
-
-from regpath.arrays import Array
 from regpath.data.rows import HeldRows
 from regpath.fitting.auto.term_search import STAGES, Found, TermSearch
 from regpath.fitting.builder import ProblemBuilder
@@ -19,7 +16,6 @@ from regpath.prepare.roles import Roles
 
 # How far a grid reaches below the end of its search. It is extended if that end wins.
 _BELOW = 0.5
-_SLIGHT_GAIN = 0.01
 
 
 class _Searches:
@@ -75,18 +71,3 @@ def plain_builder(builder: ProblemBuilder, roles: Roles) -> ProblemBuilder | Non
     if not plain_plan.n_features:
         return None
     return replace(builder, spec=replace(builder.spec, preparing=preparing)).with_plan(plain_plan)
-
-
-def supported_stage(by_fold: Sequence[Array], means: Sequence[float]) -> int:
-    """The simplest stage that the best beats by no more than a standard error, and only slightly.
-
-    Each stage has its losses as (repeats, folds), and their mean.
-    """
-    best = int(np.argmin(np.nan_to_num(means, nan=np.inf)))
-    for stage in range(best):
-        differences = by_fold[stage] - by_fold[best]
-        known = differences[np.isfinite(differences)]
-        error = known.std(ddof=1) / by_fold[best].shape[1] ** 0.5 if len(known) > 1 else 0
-        if means[stage] - means[best] <= min(error, _SLIGHT_GAIN * abs(means[best])):
-            return stage
-    return best

@@ -20,6 +20,7 @@ from regpath.fitting.predictors import predictor_of
 from regpath.fitting.problem import Problem
 from regpath.fitting.solutions import solve_path
 from regpath.fitting.tuning.fold_fits import TUNED_BLENDS, FoldFitter, Grids
+from regpath.fitting.tuning.stage_choice import PLAIN, Stage, supported_stage
 from regpath.frozen import cached_property, frozen
 from regpath.limits import require_memory
 from regpath.names import count
@@ -35,8 +36,6 @@ _MOST_EXTENSIONS = 3
 _WORTHWHILE_GAIN = 1e-3
 # Past this many coefficients, the folds of further repeats are fitted again at the chosen alpha.
 MOST_KEPT = 20_000_000
-PLAIN = "plain"
-"""The name of the `Stage` without `auto`."""
 # By the number of stages, the share of the work at which each starts. The second has the searches.
 _PROGRESS = {1: (0.5, 1), 2: (0.15, 0.2, 1), 3: (0.15, 0.2, 0.85, 1)}
 
@@ -56,17 +55,6 @@ class Curve(NamedTuple):
         """Gives the position of the best alpha. A tie goes to the larger."""
         losses = np.nan_to_num(SCORES[metric].sign * self.mean, nan=np.inf)
         return int(np.argmax(losses <= losses.min() + TIE * abs(losses.min())))
-
-
-class Stage(NamedTuple):
-    """The score of one kind of terms, at the alpha that it chose."""
-
-    name: str
-    mean: float
-    se: float
-    by_fold: Array
-    """As (repeats, folds)."""
-    is_used: bool = False
 
 
 @frozen
@@ -216,7 +204,7 @@ class Tuner:
     def _tune_stages(
         self, rows: RowSet, progress: Callable[[float], None]
     ) -> tuple[Tuning, Problem]:
-        from regpath.fitting.auto.stages import stage_builders, supported_stage
+        from regpath.fitting.auto.stages import stage_builders
 
         assert isinstance(rows, HeldRows)
         progress(0)
@@ -227,8 +215,7 @@ class Tuner:
             own = partial(_progress_within, progress, span)
             tuned.append(replace(self, builder=builder)._tune_alpha(rows, own))
             stages.append(tuned[-1][0].as_stage(name))
-        losses = [tuned[0][0].as_loss(stage.by_fold) for stage in stages]
-        used = supported_stage(losses, [tuned[0][0].as_loss(stage.mean) for stage in stages])
+        used = supported_stage(stages, tuned[0][0].as_loss)
         stages[used] = stages[used]._replace(is_used=True)
         return replace(tuned[used][0], stages=tuple(stages)), tuned[used][1]
 

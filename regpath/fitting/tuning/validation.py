@@ -19,7 +19,8 @@ from regpath.fitting.problem import Problem
 from regpath.fitting.smearing import smeared
 from regpath.fitting.solutions import solve_path
 from regpath.fitting.tuning.out_of_fold import OutOfFold
-from regpath.fitting.tuning.search import Curve, Stage, Tuning
+from regpath.fitting.tuning.search import Curve, Tuning
+from regpath.fitting.tuning.stage_choice import Stage
 from regpath.fitting.tuning.timeline import Timeline
 from regpath.frozen import frozen
 from regpath.prepare.target import Smearing
@@ -27,6 +28,9 @@ from regpath.scores.evaluation import Evaluation
 from regpath.scores.score import SCORES
 from regpath.scores.spread import mean_and_se
 from regpath.wording import option
+
+# The share of the plain model's loss by which it must win to be called better.
+_CLEAR = 0.1
 
 
 @frozen
@@ -165,6 +169,19 @@ def note_tuning(dataset: Dataset, tuning: Tuning) -> None:
                 f"{option('rule', '1se')} needs a standard error, so the best alpha is used. Use "
                 f"fewer folds, or another {option('metric')}.",
             )
+
+
+def note_plain_model(dataset: Dataset, tuning: Tuning) -> None:
+    """Warns if the model without `auto`, which is the first stage, is clearly better."""
+    plain, used = tuning.stages[0], next(stage for stage in tuning.stages if stage.is_used)
+    of_plain, of_used = tuning.as_loss(plain.mean), tuning.as_loss(used.mean)
+    if plain.by_fold.size and of_used - of_plain > max(used.error_beside(plain), _CLEAR * of_plain):
+        dataset.notes.warn(
+            "plain_is_better",
+            f"The plain model scores better on the same folds: {tuning.metric} {plain.mean:.4g} "
+            f"against {used.mean:.4g}. Most likely its lines go on beyond the training range, "
+            f"where curves stay flat. Leave {option('auto', True)} out.",
+        )
 
 
 def with_smearing(tuning: Tuning, final: Predictor) -> tuple[Tuning, Predictor, list[SidePass]]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.fitting.tuning.search import PLAIN
+from regpath.fitting.tuning.stage_choice import PLAIN
 from regpath.model.effect_curves import EffectCurve, PairSurface
-from regpath.output.blocks import Block, Table, paragraph
+from regpath.names import listing
+from regpath.output.blocks import Block, Line, Table, paragraph
 from regpath.output.files.csv_writer import CsvTable
 from regpath.output.labels import null_name, plain_name
 from regpath.output.record import Document, RunRecord
@@ -20,21 +21,25 @@ from regpath.studies.path.path_files import by_output
 from regpath.wording import file
 
 _STAGE_NAMES = {"lines": "lines", "curves": "curves", "pairs": "curves and pairs"}
-_MOST_OUTPUTS, _MOST_TERMS_OF_EACH = 3, 8
+_MOST_OUTPUTS, _MOST_TERMS_OF_EACH, _MOST_SHAPES = 3, 8, 3
 # In pairs.csv a number has at most so many even steps, and as many that follow the rows.
 _STEPS = 10
+# A terminal leaves out a term with under this share of the first one's importance.
+_SLIGHT = 0.03
 
 
 def auto_findings(outcome: CrossValidation) -> Document:
     outputs, effects = outcome.run.target.outputs, outcome.fit.by_column
     stages = outcome.validation.stages
     terms = [sketched_terms(effects, k) for k in range(len(outputs) or 1)]
-    n_columns = len({curve.column.source for curve in effects.curves})
+    columns = {curve.column.source for curve in effects.curves}
+    # Two parts of one date are a pair, though their term is the date.
+    pairs = (effects.importances.keys() - columns) | {each.name for each in effects.surfaces}
     return {
         "stage": next(stage.name for stage in stages if stage.is_used),
         "stages": {stage.name: {"score": stage.mean, "se": stage.se} for stage in stages},
-        "n_columns": n_columns,
-        "n_pairs": len(effects.importances) - n_columns,
+        "n_columns": len(columns),
+        "n_pairs": len(pairs),
         "terms": dict(zip(outputs, terms)) or terms[0],
     }
 
@@ -92,7 +97,8 @@ def term_blocks(record: RunRecord) -> Iterator[Block]:
     named = named_terms(record.run) if record.run else set()
     has_pairs = False
     for name, terms in zip(names, by_output):
-        first = sorted(terms, key=lambda term: term["term"] not in named)[:most]
+        least = _SLIGHT * terms[0]["importance"] if terms and record.limit(1) == 1 else 0
+        first = [term for term in terms if term["importance"] >= least][:most]
         shown = [term for term in terms if term in first or term["term"] in named]
         counts = {"terms": (len(shown), len(terms))}
         if name == names[0]:
@@ -100,7 +106,11 @@ def term_blocks(record: RunRecord) -> Iterator[Block]:
         title = f"Effects{name and f' on {name}'}{cuts_note(counts, 'importance.csv')}"
         if shown:
             yield _term_table(record, title, shown)
-        has_pairs |= any(len(shape["columns"]) > 1 for term in shown for shape in term["shapes"])
+        shapes = (shape for term in shown for shape in term["shapes"][: record.limit(_MOST_SHAPES)])
+        has_pairs |= any(len(shape["columns"]) > 1 for shape in shapes)
+    used = {term["term"] for terms in by_output for term in terms}
+    if unused := sorted(named.intersection(c["name"] for c in record["columns"]) - used):
+        yield Line(f"Not in the model: {listing(unused)}.")
     if any(by_output):
         files = ["effects.csv", *["pairs.csv"] * has_pairs]
         unit = record.model.family_kind.eta_name or "prediction"
@@ -112,9 +122,9 @@ def term_blocks(record: RunRecord) -> Iterator[Block]:
         )
 
 
-def _term_rows(term: dict[str, Any]) -> Iterator[list[str]]:
+def _term_rows(term: dict[str, Any], most: int | None) -> Iterator[list[str]]:
     """A row for a curve, and two for a surface. Several of those stand under their term."""
-    size, shapes = number(term["importance"]), term["shapes"]
+    size, shapes = number(term["importance"]), term["shapes"][:most]
     if is_headed := len(shapes) != 1:
         yield [term["label"], size, "", ""]
     indent, size = ("  ", "") if is_headed else ("", size)
@@ -127,7 +137,7 @@ def _term_rows(term: dict[str, Any]) -> Iterator[list[str]]:
 
 def _term_table(record: RunRecord, title: str, terms: Sequence[dict[str, Any]]) -> Table:
     headers = ["term", "importance", "effect", "from, to"]
-    rows = [row for term in terms for row in _term_rows(term)]
+    rows = [row for term in terms for row in _term_rows(term, record.limit(_MOST_SHAPES))]
     names, sizes, bars, spans = zip(headers, *rows)
     room = record.room_beside([sizes, bars, [""]])
     short = distinct_names(names, max(room - max(map(len, spans)), room * 11 // 20))

@@ -11,7 +11,12 @@ from regpath.fitting.tuning.nested import score_nested
 from regpath.fitting.tuning.out_of_fold import OutOfFold
 from regpath.fitting.tuning.search import Tuner
 from regpath.fitting.tuning.timeline import timeline_of
-from regpath.fitting.tuning.validation import Validation, note_tuning, with_smearing
+from regpath.fitting.tuning.validation import (
+    Validation,
+    note_plain_model,
+    note_tuning,
+    with_smearing,
+)
 from regpath.frozen import frozen
 from regpath.runs.run_setup import Setup, Study
 from regpath.settings.command import Settings
@@ -54,6 +59,7 @@ def cross_validate(setup: Setup) -> CrossValidation:
     if tuning.stages:
         plain = tuner.plain_stage(tuning, partial(dataset.progress, "Plain model"))
         tuning = replace(tuning, stages=(plain, *tuning.stages))
+        note_plain_model(dataset, tuning)
     setup = setup.with_plan(problem.plan)
     dataset = setup.dataset
     curve, point, out_of_fold = tuning.best[0], tuning.chosen, OutOfFold()
