@@ -27,6 +27,8 @@ from regpath.studies.fit.effects_figure import effects_figure, mark_number_axis
 _MOST_TERMS, _MOST_PAIRS = 25, 12
 # A corner without rows may have an effect that would leave all the rest pale.
 _COLOURED_ROWS = 0.995
+# Beside the strongest surface, one of under this share would be blank.
+_FAINT = 0.07
 _JITTER = 0.3
 _BAR_WIDTH, _BAR_HEIGHT, _BAR_BOTTOM = 3.0, 0.12, 0.5
 
@@ -73,9 +75,11 @@ def _importance_figure(run: Run, effects: ColumnEffects, scores: str) -> Figure:
 def _pairs_figure(run: Run, surfaces: Sequence[PairSurface], scores: str) -> Figure:
     """Draws each pair for the output that it moves the most, with some training rows."""
     named, outputs = named_terms(run), distinct_names(output_names(run), 24)
-    shown = sorted(surfaces, key=lambda surface: surface.name not in named)[:_MOST_PAIRS]
+    least = _FAINT * np.linalg.norm(_at_rows(surfaces[0]))
+    shown = [s for s in surfaces if s.name in named or np.linalg.norm(_at_rows(s)) >= least]
+    shown = sorted(shown, key=lambda surface: surface.name not in named)[:_MOST_PAIRS]
     title = f"{model_name(run)} for {target_name(run)}: "
-    title += f"{len(shown)} strongest pairs" if len(shown) < len(surfaces) else "pairs"
+    title += "pairs" + f", {len(shown)} of {len(surfaces):,}" * (len(shown) < len(surfaces))
     layout = style.Layout(2.3 if len(shown) > 4 else 3, 0.65, 1.3, 0.7, foot=0.75, between=1)
     figure, panels = style.output_panels(
         [""] * len(shown), f"{title}; {scores}", alone=1, layout=layout

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regpath.arrays import Array
+from regpath.arrays import TIE, Array
 from regpath.model.effect_curves import ColumnEffects, EffectCurve, PairSurface
 from regpath.output.text import number, sketches
 
@@ -34,7 +34,8 @@ def sketched_terms(effects: ColumnEffects, output: int) -> list[dict[str, Any]]:
         shapes[curve.column.source].append(_of_curve(curve, output))
     for surface in effects.surfaces:
         shapes[surface.name].append(_of_surface(surface, output))
-    sizes = {name: float(own[output]) for name, own in effects.importances.items() if own[output]}
+    sizes = {name: float(own[output]) for name, own in effects.importances.items()}
+    sizes = {name: size for name, size in sizes.items() if size > TIE * max(sizes.values())}
     # With one output they are in order already, in which rounding decides no tie.
     has_outputs = any(len(own) > 1 for own in effects.importances.values())
     return [
@@ -49,11 +50,11 @@ def sketched_terms(effects: ColumnEffects, output: int) -> list[dict[str, Any]]:
 
 
 def _sketched(shapes: list[_Shape]) -> list[dict[str, Any]]:
-    """The shapes of one term share a scale."""
+    """The shapes of one term share a scale. The tallest is first."""
     height = max((np.ptp(shape.lines) for shape in shapes), default=0)
     return [
         {"columns": columns, "bars": sketches(lines, height), "along": along}
-        for columns, lines, along in shapes
+        for columns, lines, along in sorted(shapes, key=lambda shape: -np.ptp(shape.lines))
         if np.ptp(lines) >= _LEAST_HEIGHT * height
     ]
 
@@ -70,6 +71,16 @@ def _name(curve: EffectCurve, point: int) -> str:
     return f"{value:.4g}" if abs(value) < _LEAST_GROUPED else number(value)
 
 
+def _signed(effect: float) -> str:
+    return "+" * bool(effect > 0) + number(effect, 2)
+
+
+def _span(curve: EffectCurve, points: Array) -> str:
+    """Names the first and the last of these points. Levels are in the order of their effects."""
+    ends = dict.fromkeys(_name(curve, at) for at in (points[0], points[-1]))
+    return (" to " if len(curve.values) else " < ").join(ends)
+
+
 def _binned(curve: EffectCurve, points: Array, effects: Array) -> Array:
     """Turns (lines, points) into bars. Of many points, each is the mean of a share of the rows."""
     if len(points) > _BARS:
@@ -84,10 +95,15 @@ def _binned(curve: EffectCurve, points: Array, effects: Array) -> Array:
 def _of_curve(curve: EffectCurve, output: int) -> _Shape:
     effects, n_values = curve.effects[output], len(curve.values)
     points = np.arange(n_values) if n_values else np.argsort(effects, kind="stable")
-    along = f"{_name(curve, points[0])} to {_name(curve, points[-1])}"
-    if n_values and curve.levels:
-        along += f"; gaps {'+' * bool(effects[-1] > 0)}{number(effects[-1], 2)}"
-    return _Shape([_label(curve)], _binned(curve, points, effects[None, points]), [along])
+    along, lines = _span(curve, points), _binned(curve, points, effects[None, points])
+    if curve.is_of_words:
+        ends = dict.fromkeys([points[0], points[-1]])
+        along = ", ".join(f"{_name(curve, at)} {_signed(effects[at])}" for at in ends)
+        # A row without any of them has a bar too.
+        lines = np.sort(np.append(lines, 0))[None]
+    elif n_values and curve.levels and abs(effects[-1]) > TIE * np.abs(effects).max():
+        along += f"; gaps {_signed(effects[-1])}"
+    return _Shape([_label(curve)], lines, [along])
 
 
 def _cuts(curve: EffectCurve, points: Array) -> Iterator[tuple[int, int]]:
@@ -112,7 +128,6 @@ def _of_surface(surface: PairSurface, output: int) -> _Shape:
         order = np.argsort(effects[first] - effects[second], kind="stable")
     lines = _binned(along, points[order], effects[[first, second]][:, order])
     # A number's range stands beside its own curve, but these levels have an order of their own.
-    span = f": {_name(along, points[order[0]])} to {_name(along, points[order[-1]])}"
     texts = [f"at {_name(across, others[at])}" for at in (first, second)]
-    texts[0] += span * (not len(along.values))
+    texts[0] += f": {_span(along, points[order])}" * (not len(along.values))
     return _Shape([_label(along), _label(across)], lines, texts)
