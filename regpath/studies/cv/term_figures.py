@@ -79,7 +79,9 @@ def _pairs_figure(run: Run, surfaces: Sequence[PairSurface], scores: str) -> Fig
     shown = [s for s in surfaces if s.name in named or np.linalg.norm(_at_rows(s)) >= least]
     shown = sorted(shown, key=lambda surface: surface.name not in named)[:_MOST_PAIRS]
     title = f"{model_name(run)} for {target_name(run)}: "
-    title += "pairs" + f", {len(shown)} of {len(surfaces):,}" * (len(shown) < len(surfaces))
+    title += "pairs" + f", {len(shown)} of {len(surfaces):,} surfaces" * (
+        len(shown) < len(surfaces)
+    )
     layout = style.Layout(2.3 if len(shown) > 4 else 3, 0.65, 1.3, 0.7, foot=0.75, between=1)
     figure, panels = style.output_panels(
         [""] * len(shown), f"{title}; {scores}", alone=1, layout=layout
