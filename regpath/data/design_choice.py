@@ -1,7 +1,5 @@
 """Chooses between a dense and a sparse design for prepared rows. Nothing else chooses."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from regpath.arrays import Array
@@ -78,14 +76,17 @@ def design_of(plan: Plan, filled: Inputs, spare: int = 0, sparse: bool | None = 
     return DenseDesign(plan.feature_values(filled, spare), spare)
 
 
-def unseen_rows(plan: Plan, filled: Inputs) -> Iterator[tuple[Array, Array]]:
-    """Batches of the rows with an unseen level, each with its (features, rows).
+def unseen_inputs(plan: Plan, filled: Inputs) -> list[tuple[Array, Inputs]]:
+    """Copies of the rows with an unseen level, in batches, if their design would be sparse.
 
     Such a level has a share of every indicator, for which a sparse design has no room.
     """
+    if not _is_quicker_sparse(plan, filled):
+        return []
     unseen = np.flatnonzero((filled.codes == UNSEEN).any(axis=0))
-    size = max(_UNSEEN_BATCH_VALUES // plan.n_features, 1)
+    size, batches = max(_UNSEEN_BATCH_VALUES // plan.n_features, 1), []
     for rows in (unseen[at : at + size] for at in range(0, len(unseen), size)):
         gaps = {k: is_gap[rows] for k, is_gap in filled.gaps.items()}
         some = Inputs(filled.numbers.take(rows, -1), filled.codes[:, rows], filled.splines, gaps)
-        yield rows, plan.feature_values(some)
+        batches.append((rows, some))
+    return batches

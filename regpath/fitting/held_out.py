@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.data.design_choice import design_of, row_width, unseen_rows
+from regpath.data.design_choice import design_of, row_width, unseen_inputs
 from regpath.data.rows import RowSet, Work, block_rows
 from regpath.data.sample import Sample, SampleReader
 from regpath.data.splits import Folds
@@ -54,11 +54,14 @@ class Predictor:
     def etas(self, inputs: Inputs, offset: Array | None, size: int) -> Iterator[Array]:
         """Yields `eta` for `size` models at a time."""
         plan, filled = self.plan, self.imputer.apply(inputs)
+        # Taken first, as the design centres the numbers in place.
+        unseen = unseen_inputs(plan, filled)
         design = design_of(plan, filled).restricted(self.used).shifted(-self.centres)
         for at in range(0, len(self.coefficients), size):
             eta = design.matvec(coef := self.coefficients.coef[at : at + size])
-            for rows, values in unseen_rows(plan, filled) if design.is_sparse else ():
-                eta[..., rows] = coef @ (values[self.used] - self.centres[:, None])
+            for rows, some in unseen:
+                values = plan.feature_values(some)[self.used]
+                eta[..., rows] = coef @ (values - self.centres[:, None])
             eta += self.coefficients.intercept[at : at + size, :, None]
             yield eta if offset is None else eta + offset
 

@@ -90,3 +90,17 @@ def test_digits_tell_a_share_or_a_ratio_from_its_mark():
     assert apart_from(1, 1.000003) == "1.000003"
     assert with_interval(109.234, 96.2, 122.4) == ["109", "96", "122"]
     assert with_interval(0.95, 0.7, 0.99996) == ["0.950", "0.700", "0.99996"]
+
+
+def test_a_new_level_in_a_large_sparse_design_gets_the_average_effect():
+    random = np.random.default_rng(0)
+    shop, year = random.integers(600, size=8000), random.uniform(2000, 2020, 8000)
+    table = pd.DataFrame({"year": year, "shop": [f"s{k}" for k in shop], "y": year + shop % 2})
+    train, test = table[:4000], table[4000:].copy()
+    test.loc[test.index[:5], "shop"] = "new"
+    with pytest.warns(regpath.RegpathWarning, match="shop=new"):
+        run = regpath.fit(train, penalty="l2", alpha=1e-3, test=test)
+        predicted = run.predict(test).prediction
+    expected = test.year[:5].to_numpy() + (shop[:4000] % 2).mean()
+    np.testing.assert_allclose(run.test_predictions.prediction[:5], expected, atol=0.01)
+    np.testing.assert_allclose(predicted[:5], expected, atol=0.01)
