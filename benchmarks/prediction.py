@@ -71,6 +71,7 @@ def _measured(table: PublicTable, peers: list[str], folder: Path) -> Outcome:
     column = "probability" if table.has_classes else "prediction"
     # The test rows are drawn at random, whatever a check says of their times or their units.
     options = {"target": table.target, "family": table.family, "allow": "all"}
+    options |= {"categorical": table.categorical.replace(" ", ",")} if table.categorical else {}
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
     command = [REGPATH, "cv", train, *flags, "--auto", "--test", test, "--no-plot", "--out", "run"]
     costs = {"auto": run(command, folder)}

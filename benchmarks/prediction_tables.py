@@ -23,6 +23,8 @@ class PublicTable(NamedTuple):
     set: str
     tuned_on: str
     """Whether its test loss was looked at while the rules of `--auto` were chosen."""
+    categorical: str = ""
+    """The columns that mix numbers and labels, which regpath asks about."""
 
     @property
     def has_classes(self) -> bool:
