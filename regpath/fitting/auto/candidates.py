@@ -14,9 +14,11 @@ from regpath.arrays import Array
 from regpath.fitting.penalty_builder import PRODUCT_FACTOR
 from regpath.prepare.column import Ramp, ramp_values
 
-# A curve's knots follow the rows. A pair has fewer, and only a category's commonest levels.
-_ROWS_BY_KNOT, _FEWEST_KNOTS, _MOST_KNOTS, _CURVE_BINS = 8, 4, 512, 1024
-_PAIR_KNOTS, _PAIR_BINS, _PAIR_LEVELS = 32, 64, 24
+# Knots follow the rows, as a ramp over a few would fit their noise. A pair has fewer, and only a
+# category's commonest levels.
+_ROWS_BY_KNOT, _MOST_KNOTS, _CURVE_BINS = 20, 512, 1024
+_ROWS_BY_PAIR_KNOT, _MOST_PAIR_KNOTS, _PAIR_BINS, _PAIR_LEVELS = 40, 32, 64, 48
+_FEWEST_KNOTS = 4
 _CURVE_HINGES, _PAIR_HINGES = 16, 4
 # Neighbouring ramps are nearly the same. Of the best, a round takes a few that differ.
 _EXAMINED, _TAKEN_BY_CURVE, _TAKEN_BY_PAIR, _TOO_ALIKE = 150, 48, 12, 0.97
@@ -144,7 +146,8 @@ class Sides(NamedTuple):
     @staticmethod
     def of_number(column: int, x: Array, shares: Array) -> "Sides":
         bins, means = _bins(x, _PAIR_BINS)
-        ramps = _ramps(quantile_knots(x, _PAIR_KNOTS), _PAIR_HINGES)
+        intervals = int(np.clip(len(x) // _ROWS_BY_PAIR_KNOT, _FEWEST_KNOTS, _MOST_PAIR_KNOTS))
+        ramps = _ramps(quantile_knots(x, intervals), _PAIR_HINGES)
         shapes = list(map(Ramp._make, ramps.tolist()))
         return Sides._centred(column, shapes, bins, ramp_values(ramps, means), shares)
 

@@ -5,14 +5,14 @@ import numpy as np
 from regpath.arrays import TINY, Array
 from regpath.fitting.auto.candidates import quantile_knots
 
-_NUMBER_BINS, MOST_BINS = 5, 8
+_NUMBER_BINS, MOST_BINS = 7, 8
 # Each cell's variance gets that of so many average rows, so that a few rows prove nothing.
 _PRIOR_ROWS = 3
 _MARGIN_SWEEPS = 3
 
 
 def coarse_bins(values: Array, is_category: bool) -> Array:
-    """Each row's bin: a fifth of a number's rows, or one of the commonest levels or the rest."""
+    """Each row's bin: a seventh of a number's rows, or one of the commonest levels or the rest."""
     if is_category:
         ranks = np.argsort(np.argsort(-np.bincount(values), kind="stable"))
         return np.minimum(ranks, MOST_BINS - 1)[values]
