@@ -18,6 +18,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -176,7 +177,10 @@ class _Book:
 
     def _sheet(self, name: str) -> CalamineSheet:
         require_compact(self.path, name, self.label)
-        return self.book.get_sheet_by_name(name)
+        try:
+            return self.book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:
+            return self.book.get_sheet_by_name(name, load_merged_cells=False)
 
     def _rows(self, sheet: CalamineSheet, most: int | None = None) -> list[list[Any]]:
         """The sheet's rows, from row 1 to the last that shows something."""
@@ -201,6 +205,14 @@ class _Book:
         return rows
 
 
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """calamine reads none from an .ods file."""
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+
+
 def _without_margin(
     sheet: CalamineSheet, rows: list[list[Any]]
 ) -> tuple[list[list[Any]], list[Merge]]:
@@ -212,7 +224,7 @@ def _without_margin(
             range(top, min(bottom + 1, len(rows))),
             range(left - start, min(right + 1 - start, len(rows[0]))),
         )
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        for (top, left), (bottom, right) in _merged_ranges(sheet)
         if left >= start
     ]
     return rows, merges
