@@ -161,7 +161,9 @@ class WindowNewton:
             point.solver = None
         self.solver, self.wasted = self.solver_of(self.datafit.quadratic_model(params), start), 0.0
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _step(self, point: _Point, params: Array, gradient: Array) -> None:
+        """Takes an unguarded step. One that runs away fails the next `_evaluate`."""
         if point.solver is None:
             # A shared solver goes back and forth between the strengths' active sets.
             in_use = {other.solver for other in self.window} - {None}
