@@ -135,18 +135,9 @@ class Tallier:
         lines = set(self.lines)
         return [(at, group) for at, group in enumerate(self.groups) if group not in lines]
 
+    @np.errstate(all="ignore")
     def grid(self, i: int) -> Array | None:
         """Even points over a number's transformed range, if that is known, and its ramps' knots."""
-        if i not in self._grids:
-            self._grids[i] = self._grid(i)
-        return self._grids[i]
-
-    @cached_property
-    def _grids(self) -> dict[int, Array | None]:
-        return {}
-
-    @np.errstate(all="ignore")
-    def _grid(self, i: int) -> Array | None:
         column, limits = self.plan.columns[i], self.imputer.limits
         forward = TRANSFORMS[column.transform][0] if column.transform else np.asarray
         if limits is not None:
