@@ -188,7 +188,7 @@ class ColumnDecider:
         if are_dates(text.examples, self.roles.date_format) or self._clock_format(position):
             return "date"
         return (
-            "text" if self._separator(position) and not self._has_levels(position) else "category"
+            "text" if self._separators[position] and not self._has_levels(position) else "category"
         )
 
     def _clock_format(self, position: int) -> str | None:
@@ -199,9 +199,13 @@ class ColumnDecider:
         """Whether whole cells count, and not only their words: "Cork to Sligo" is a route."""
         name, text, roles = self.names[position], self.survey.texts[position], self.roles
         is_named = name in {*roles.in_terms, *roles.references}
-        fewest = _ROWS_BY_PHRASE if self._separator(position) == " " else _ROWS_BY_LIST
+        fewest = _ROWS_BY_PHRASE if self._separators[position] == " " else _ROWS_BY_LIST
         repeat = fewest * text.n_levels <= text.rows - text.gaps
         return is_named or (repeat and text.levels is not None)
+
+    @cached_property
+    def _separators(self) -> dict[int, str]:
+        return {position: self._separator(position) for position in self.survey.texts}
 
     def _separator(self, position: int) -> str:
         """What parts a column's words or tags, if `auto` finds any."""
@@ -298,7 +302,7 @@ class ColumnDecider:
         if kind == "category":
             return self._decide_category(position, text)
         if kind == "text":
-            separator = self._separator(position)
+            separator = self._separators[position]
             words = Column(name, kind, gap_share=text.gaps / survey.rows, separator=separator)
             return self._decision(position, "feature", "as read", words)
         if name in roles.references:
@@ -391,7 +395,7 @@ class ColumnDecider:
             has_gaps=bool(text.gaps),
             gap_share=self._gaps(position) / self.survey.rows,
             matching=matching_for(levels, is_merged),
-            separator=self._separator(position),
+            separator=self._separators[position],
         )
         column = replace(column, shares=_level_shares(column, weights, text.gap_weight))
         reason = {

@@ -35,7 +35,8 @@ def sketched_terms(effects: ColumnEffects, output: int) -> list[dict[str, Any]]:
     for surface in effects.surfaces:
         shapes[surface.name].append(_of_surface(surface, output))
     sizes = {name: float(own[output]) for name, own in effects.importances.items()}
-    sizes = {name: size for name, size in sizes.items() if size > TIE * max(sizes.values())}
+    rounding = TIE * max(sizes.values(), default=0)
+    sizes = {name: size for name, size in sizes.items() if size > rounding}
     # With one output they are in order already, in which rounding decides no tie.
     has_outputs = any(len(own) > 1 for own in effects.importances.values())
     return [
