@@ -31,7 +31,7 @@ class ScoutingFit:
 
     def __init__(self, family: Family, sample: Sample, counts_cases: bool) -> None:
         weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        self.shares, self._is_quadratic = weights / weights.sum(), family.is_least_squares
+        self.shares, self._is_least_squares = weights / weights.sum(), family.is_least_squares
         self._derivatives = family.derivatives(sample.target, weights)
         # A row's gradient has the variance of its residual times this.
         self._spread = self.shares * (1 / weights.sum() if counts_cases else self.shares)
@@ -69,7 +69,7 @@ class ScoutingFit:
     def variances(self) -> Array:
         """The variances of the `residuals`: the family's, or for least squares their squares."""
         squares = self._slopes**2
-        if self._is_quadratic:
+        if self._is_least_squares:
             return squares * self._spread
         dispersion = (squares @ self._spread) / (self._curvatures @ self._spread + TINY)
         return dispersion[:, None] * self._curvatures * self._spread
@@ -90,7 +90,7 @@ class ScoutingFit:
         self._values = np.empty((n_kept + len(values), old.shape[1]), np.float32)
         old.take(np.flatnonzero(is_kept), 0, self._values[:n_kept], "clip")
         self._values[n_kept:] = values
-        if self._is_quadratic:
+        if self._is_least_squares:
             added = (self._values[n_kept:] * self.shares.astype(np.float32)) @ self._values.T
             self._gram = np.pad(self._gram[np.ix_(is_kept, is_kept)], (0, len(values)))
             self._gram[n_kept:], self._gram[:n_kept, n_kept:] = added, added[:, :n_kept].T
@@ -99,7 +99,7 @@ class ScoutingFit:
         self.coefs = np.pad(self.coefs[:, is_kept], [(0, 0), (0, len(values))])
 
     def solve(self, l1: float) -> None:
-        for _ in range(len(self._values) and (1 if self._is_quadratic else _NEWTON_STEPS)):
+        for _ in range(len(self._values) and (1 if self._is_least_squares else _NEWTON_STEPS)):
             for output in range(len(self.coefs)):
                 self._step(output, l1)
 
@@ -113,7 +113,7 @@ class ScoutingFit:
         weights = self.shares * np.maximum(curvatures / unit, _LEAST_CURVATURE)
         means = (values @ weights.astype(np.float32)).astype(float) / weights.sum()
         gram = self._gram
-        if not self._is_quadratic:
+        if not self._is_least_squares:
             scaled = values - means.astype(np.float32)[:, None]
             scaled *= np.sqrt(weights).astype(np.float32)
             gram = (scaled @ scaled.T).astype(float)
@@ -142,7 +142,7 @@ class ScoutingFit:
             self.coefs[output] = start + share * change
             rise = share * (moves * self.shares) @ (slopes + self._slopes[output]) / 2
             penalty = l1 * self._factors @ (np.abs(self.coefs[output]) - np.abs(start))
-            if self._is_quadratic or rise + penalty <= 0:
+            if self._is_least_squares or rise + penalty <= 0:
                 return
         self._move_to(eta)
         self.coefs[output] = start

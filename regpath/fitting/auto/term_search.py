@@ -196,13 +196,12 @@ class TermSearch:
         new = [p for p in self._proposals(l1) if p.candidate not in known]
         new = sorted(new, key=lambda proposal: -proposal.strength)[:room]
         given = sorted((p for p in new if isinstance(p.candidate, int)), key=lambda p: p.candidate)
-        built = [p for p in new if not isinstance(p.candidate, int)]
         features = np.array([p.candidate for p in given], int)
+        new = [*given, *(p for p in new if not isinstance(p.candidate, int))]
         values = [
             self._design.restricted(features).to_array(),
-            *(self._values(p.candidate) for p in built if isinstance(p.candidate, tuple)),
+            *(self._values(p.candidate) for p in new if isinstance(p.candidate, tuple)),
         ]
-        new = [*given, *built]
         signs = np.array([self._signs(p.candidate) for p in new]).reshape(-1, 2).T
         fit.replace_features(is_kept, np.vstack(values), [p.factor for p in new], signs)
         fit.solve(l1)

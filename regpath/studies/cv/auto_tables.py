@@ -91,27 +91,27 @@ def stage_table(record: RunRecord, title: str, score: str) -> Table:
 
 def term_blocks(record: RunRecord) -> Iterator[Block]:
     """A table of the columns and pairs for each output, and how to read it."""
-    by_output = list(record["terms"].values()) if record.outputs else [record["terms"]]
+    listed = list(record["terms"].values()) if record.outputs else [record["terms"]]
     names = distinct_names(record.output_names)[: record.limit(_MOST_OUTPUTS)]
     most = record.limit(_MOST_TERMS_OF_EACH if record.outputs else MOST_FEATURES)
     named = named_terms(record.run) if record.run else set()
     has_pairs = False
-    for name, terms in zip(names, by_output):
+    for name, terms in zip(names, listed):
         least = _SLIGHT * terms[0]["importance"] if terms and record.limit(1) == 1 else 0
         first = [term for term in terms if term["importance"] >= least][:most]
         shown = [term for term in terms if term in first or term["term"] in named]
         counts = {"terms": (len(shown), len(terms))}
         if name == names[0]:
-            counts[record.outputs_noun] = len(names), len(by_output)
+            counts[record.outputs_noun] = len(names), len(listed)
         title = f"Effects{name and f' on {name}'}{cuts_note(counts, 'importance.csv')}"
         if shown:
             yield _term_table(record, title, shown)
         shapes = (shape for term in shown for shape in term["shapes"][: record.limit(_MOST_SHAPES)])
         has_pairs |= any(len(shape["columns"]) > 1 for shape in shapes)
-    used = {term["term"] for terms in by_output for term in terms}
+    used = {term["term"] for terms in listed for term in terms}
     if unused := sorted(named.intersection(c["name"] for c in record["columns"]) - used):
         yield Line(f"Not in the model: {listing(unused)}.")
-    if any(by_output):
+    if any(listed):
         files = ["effects.csv", *["pairs.csv"] * has_pairs]
         unit = record.model.family_kind.eta_name or "prediction"
         yield from paragraph(
