@@ -11,20 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regpath.arrays import CONSTANT_SPREAD, Array
-from regpath.data.design_choice import design_of
+from regpath.arrays import Array
 from regpath.data.rows import HeldRows
 from regpath.fitting.auto.candidates import (
     Candidate,
     CurveCandidates,
     PairCandidates,
     Proposal,
-    Side,
-    Sides,
 )
 from regpath.fitting.auto.chosen_plan import plan_with
 from regpath.fitting.auto.scouting_fit import ScoutingFit
-from regpath.fitting.auto.screening import coarse_bins, column_evidence, pair_evidence
+from regpath.fitting.auto.screening import column_evidence, pair_evidence
+from regpath.fitting.auto.searched_columns import SearchedColumns
 from regpath.fitting.builder import ProblemBuilder
 from regpath.fitting.penalty_builder import bounds_of, column_factors, feature_factors
 from regpath.prepare.imputer import learn_imputer
@@ -41,8 +39,6 @@ _MOST_PARAMS, _FEWEST_FEATURES, _MOST_HELD_VALUES = 900, 150, 25_000_000
 _SHARE_WHEN_TALL = 0.5
 _MOST_CURVES, _MOST_PAIRED_COLUMNS = 150, 32
 _MOST_PAIRS, _PAIRS_BY_ROUND, _LEAST_EVIDENCE = 48, 16, 1.0
-# An export lists each combination of two categories' levels.
-_MOST_COMBINATIONS = 50_000
 # A walk ends at this share of the gradients' noise. Ramps overlap so much that it is below 1.
 _DEPTH = 0.2
 _STEP, _PAIRS_START_ABOVE, _SMALLEST_SPAN = 2.0, 64, 1e-5
@@ -71,22 +67,13 @@ class TermSearch:
         sample = rows.sample()
         self._fit = ScoutingFit(builder.family, sample, counts_cases)
         imputer = learn_imputer(plan, sample.inputs, sample.weights, builder.impute(final=False))
-        filled = imputer.apply(sample.inputs)
-        self._columns = {
-            i: filled.numbers[k].copy() if plan.columns[i].is_numeric else filled.codes[k].clip(0)
-            for i, k in plan.input_rows.items()
-        }
-        design, origin, offset = design_of(plan, filled).centred(self._fit.shares)
-        deviations = np.sqrt(design.squared_norms(self._fit.shares))
-        varies = deviations > CONSTANT_SPREAD * np.abs(origin + offset)
-        self._design = design.scaled_features(varies / np.where(varies, deviations, 1), True)
+        self._columns = SearchedColumns(plan, imputer.apply(sample.inputs), self._fit.shares)
         self._factors = np.maximum(feature_factors(model, plan), _LEAST_FACTOR)
         self._column_factors, self._bounds = column_factors(model, plan), bounds_of(model, plan)
         self._candidates: list[Candidate] = []
         self._has_entered = np.empty(0, bool)
         self._curves: list[CurveCandidates] = []
         self._pairs: dict[tuple[int, int], PairCandidates] = {}
-        self._sides: dict[int, Sides] = {}
         self._top = 0.0
 
     def stages(self) -> Iterator[Found]:
@@ -95,11 +82,11 @@ class TermSearch:
         self._fit = start.copy()
         self._walk(self._largest_l1())
         yield self._found() if self._is_screened else Found(self._plan, self._span())
-        free = self._screened(self._free_columns())
+        free, values = self._screened(self._free_columns()), self._columns.values
         self._curves = [
-            CurveCandidates(i, self._columns[i], self._fit.shares, self._column_factors[i])
+            CurveCandidates(i, values[i], self._fit.shares, self._column_factors[i])
             for i in free
-            if self._plan.columns[i].is_numeric and len(np.unique(self._columns[i])) > 2
+            if self._plan.columns[i].is_numeric and len(np.unique(values[i])) > 2
         ]
         self._fit, self._candidates, self._has_entered = start, [], np.empty(0, bool)
         l1 = self._walk(self._largest_l1())
@@ -112,8 +99,9 @@ class TermSearch:
 
     def _found(self) -> Found:
         chosen = list(compress(self._candidates, self._has_entered))
-        spans = {i: (own.min(), own.max()) for i, own in self._columns.items()}
-        return Found(plan_with(self._plan, chosen, spans, self._is_screened), self._span())
+        return Found(
+            plan_with(self._plan, chosen, self._columns.spans, self._is_screened), self._span()
+        )
 
     def _span(self) -> float:
         noise = _DEPTH * self._fit.noise / self._rows_over_searched**0.5
@@ -126,7 +114,7 @@ class TermSearch:
         has_cap: Array = np.logical_or(*((ends != 0) & np.isfinite(ends)))
         return [
             i
-            for i, values in sorted(self._columns.items())
+            for i, values in sorted(self._columns.values.items())
             if len(plan.factors(i)) and values.min() < values.max() and self._column_factors[i]
             if not (plan.columns[i].spline_df or has_cap[plan.features_of(i)].any())
             if plan.columns[i].is_numeric or plan.encode != "ordinal"
@@ -136,28 +124,18 @@ class TermSearch:
         """Of very many columns: half by their lines, and the others by what those leave."""
         if len(columns) <= _MOST_CURVES:
             return columns
-        evidence = column_evidence(self._coarse(columns), self._fit.residuals, self._fit.variances)
+        fit = self._fit
+        evidence = column_evidence(self._columns.coarse(columns), fit.residuals, fit.variances)
         sizes = self._sizes()[columns]
         by_line = np.argsort(-sizes, kind="stable")[: _MOST_CURVES // 2]
         evidence[by_line[sizes[by_line] > 0]] = np.inf
         return sorted(columns[k] for k in np.argsort(-evidence, kind="stable")[:_MOST_CURVES])
 
-    def _coarse(self, columns: list[int]) -> Array:
-        plan = self._plan
-        return np.array(
-            [coarse_bins(self._columns[i], not plan.columns[i].is_numeric) for i in columns]
-        )
-
-    def _columns_of(self, candidate: Candidate) -> tuple[int, ...]:
-        if isinstance(candidate, int):
-            return self._plan.columns_of(self._plan.groups[candidate])
-        return tuple(side.column for side in candidate)
-
     def _sizes(self) -> Array:
         """Each column's sum of standardised coefficients."""
         sizes = np.zeros(len(self._plan.columns))
         for candidate, size in zip(self._candidates, np.abs(self._fit.coefs).sum(axis=0)):
-            sizes[list(self._columns_of(candidate))] += size
+            sizes[list(self._columns.behind(candidate))] += size
         return sizes
 
     def _largest_l1(self) -> float:
@@ -179,7 +157,7 @@ class TermSearch:
 
     def _proposals(self, l1: float) -> Iterator[Proposal]:
         residuals = self._fit.residuals
-        strengths = np.abs(self._design.rmatvec(residuals)).max(axis=0) / self._factors
+        strengths = np.abs(self._columns.design.rmatvec(residuals)).max(axis=0) / self._factors
         for feature in np.flatnonzero(strengths > l1).tolist():
             yield Proposal(strengths[feature], feature, self._factors[feature])
         for curve in self._curves:
@@ -195,22 +173,12 @@ class TermSearch:
         known, room = set(kept), min(self._most - len(kept), max(len(kept), _FEWEST_ADDED))
         new = [p for p in self._proposals(l1) if p.candidate not in known]
         new = sorted(new, key=lambda proposal: -proposal.strength)[:room]
-        given = sorted((p for p in new if isinstance(p.candidate, int)), key=lambda p: p.candidate)
-        features = np.array([p.candidate for p in given], int)
-        new = [*given, *(p for p in new if not isinstance(p.candidate, int))]
-        values = [
-            self._design.restricted(features).to_array(),
-            *(self._values(p.candidate) for p in new if isinstance(p.candidate, tuple)),
-        ]
+        values = self._columns.features([p.candidate for p in new])
         signs = np.array([self._signs(p.candidate) for p in new]).reshape(-1, 2).T
-        fit.replace_features(is_kept, np.vstack(values), [p.factor for p in new], signs)
+        fit.replace_features(is_kept, values, [p.factor for p in new], signs)
         fit.solve(l1)
         self._candidates = [*kept, *(p.candidate for p in new)]
         self._has_entered = np.pad(self._has_entered[is_kept], (0, len(new))) | fit.is_active
-
-    def _values(self, sides: tuple[Side, ...]) -> Array:
-        first, *others = (side.values(self._columns[side.column]) for side in sides)
-        return first * others[0] if others else first
 
     def _signs(self, candidate: Candidate) -> tuple[float, float]:
         """Its bounds at 0. A ramp has those of its column's line."""
@@ -219,37 +187,25 @@ class TermSearch:
 
     def _admit_pairs(self, pairable: list[int]) -> None:
         """Drops the pairs that are not in the model, and takes those the residuals call for."""
-        plan, fit = self._plan, self._fit
-        active = set(map(self._columns_of, compress(self._candidates, fit.is_active)))
+        fit = self._fit
+        active = set(map(self._columns.behind, compress(self._candidates, fit.is_active)))
         self._pairs = {pair: own for pair, own in self._pairs.items() if pair in active}
         room = min(_MOST_PAIRS - len(self._pairs), _PAIRS_BY_ROUND)
         if len(pairable) < 2 or not room:
             return
         strongest = np.argsort(-self._sizes()[pairable], kind="stable")[:_MOST_PAIRED_COLUMNS]
         columns = sorted(pairable[k] for k in strongest)
-        evidence = pair_evidence(self._coarse(columns), fit.residuals, fit.variances)
-        taken = {*self._pairs, *plan.given_pairs}
+        evidence = pair_evidence(self._columns.coarse(columns), fit.residuals, fit.variances)
         wanted = [
             (-evidence[j, k], a, b)
             for (j, a), (k, b) in combinations(enumerate(columns), 2)
-            if evidence[j, k] > _LEAST_EVIDENCE and (a, b) not in taken
-            if len(plan.columns[a].levels) * len(plan.columns[b].levels) <= _MOST_COMBINATIONS
+            if evidence[j, k] > _LEAST_EVIDENCE and (a, b) not in self._pairs
+            if self._columns.may_pair(a, b)
         ]
         for _, a, b in sorted(wanted)[:room]:
             factor = self._column_factors[a] * self._column_factors[b]
-            self._pairs[a, b] = PairCandidates(
-                self._sides_of(a), self._sides_of(b), fit.shares, factor
-            )
-
-    def _sides_of(self, i: int) -> Sides:
-        if i not in self._sides:
-            column, values, shares = self._plan.columns[i], self._columns[i], self._fit.shares
-            self._sides[i] = (
-                Sides.of_number(i, values, shares)
-                if column.is_numeric
-                else Sides.of_category(i, values, shares, np.array(self._plan.coded_levels(column)))
-            )
-        return self._sides[i]
+            first, second = self._columns.sides(a), self._columns.sides(b)
+            self._pairs[a, b] = PairCandidates(first, second, fit.shares, factor)
 
 
 def _most_features(builder: ProblemBuilder, n_rows: int) -> int:
