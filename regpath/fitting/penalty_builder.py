@@ -12,11 +12,8 @@ from regpath.settings.options import ModelOptions
 from regpath.solve.params import ParamLayout
 from regpath.solve.penalties.bounds import Bounds
 from regpath.solve.penalties.group import GroupLasso
-from regpath.solve.penalties.penalty import Penalty
+from regpath.solve.penalties.penalty import Penalty, PenaltyKind
 from regpath.wording import option
-
-PRODUCT_FACTOR = 1.5
-"""What a product of `auto` pays beside any other feature, as there are so many to choose from."""
 
 
 def column_factors(model: ModelOptions, plan: Plan) -> Array:
@@ -32,9 +29,8 @@ def column_factors(model: ModelOptions, plan: Plan) -> Array:
 
 
 def feature_factors(model: ModelOptions, plan: Plan) -> Array:
-    factors = plan.by_feature(column_factors(model, plan))
-    factors[plan.n_features - len(plan.chosen_products) :] *= PRODUCT_FACTOR
-    return factors
+    """The factors that the options give to each feature."""
+    return plan.by_feature(column_factors(model, plan))
 
 
 def penalty_of(model: ModelOptions, plan: Plan, layout: ParamLayout) -> Penalty:
@@ -42,6 +38,8 @@ def penalty_of(model: ModelOptions, plan: Plan, layout: ParamLayout) -> Penalty:
     if model.convention == "glmnet" and factors.any():
         factors *= len(factors) / factors.sum()
     kind = model.penalty_kind
+    if plan.learnt_factors:
+        factors *= _learnt_factors(plan, kind)
     if (
         layout.n_outputs > 1
         and kind.has_l1
@@ -52,6 +50,16 @@ def penalty_of(model: ModelOptions, plan: Plan, layout: ParamLayout) -> Penalty:
     own = bounds_of(model, plan)
     bounds = Bounds(layout.by_param(own.lower, -np.inf), layout.by_param(own.upper, np.inf))
     return kind.build(layout.by_param(factors, 0), bounds, layout.by_param(groups, -1))
+
+
+def _learnt_factors(plan: Plan, kind: PenaltyKind) -> Array:
+    """The plan's are a lasso's. A ridge takes their squares, and a group the least of its own."""
+    factors = np.array(plan.learnt_factors) ** kind.norm_order
+    if not kind.selects_columns:
+        return factors
+    least = np.full(plan.groups.max() + 1, np.inf)
+    np.minimum.at(least, plan.groups, factors)
+    return least[plan.groups]
 
 
 def bounds_of(model: ModelOptions, plan: Plan) -> Bounds:

@@ -7,7 +7,7 @@ that, `terms` says how each feature is computed from the columns.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,7 @@ def _preparation_document(model: FittedModel) -> dict[str, Any]:
         "regressions": regressions,
         "terms": list(terms_of(plan, imputer.splines)),
         **({"is_searched": True} if plan.is_searched else {}),
+        **({"learnt_factors": plan.learnt_factors} if plan.learnt_factors else {}),
         "means": model.means.tolist(),
         "scales": model.scales.tolist(),
     }
@@ -172,7 +173,11 @@ def _stored_plan(preparation: schema.Preparation, has_outputs: bool) -> Plan:
     for column in plan.columns:
         if (part := column.part) and not gives_part(plan.source_of(column), part):
             raise ValueError(f"'{column.name}' cannot be made from '{part.source}'")
-    return plan if preparation.terms is None else with_stored_terms(plan, preparation.terms)
+    plan = plan if preparation.terms is None else with_stored_terms(plan, preparation.terms)
+    if preparation.learnt_factors is None:
+        return plan
+    factors = _stored_numbers(preparation.learnt_factors, plan.n_features)
+    return replace(plan, learnt_factors=tuple(factors.tolist()))
 
 
 def model_document(model: FittedModel) -> dict[str, Any]:

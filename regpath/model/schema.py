@@ -110,6 +110,8 @@ class Preparation(Struct):
     scales: list[Finite]
     is_searched: bool = False
     """Whether the `terms` were chosen, so that they alone say which features there are."""
+    learnt_factors: list[Finite] | None = None
+    """By term, the penalty factor that `auto` learnt."""
 
 
 class Versioned(Struct):

@@ -44,6 +44,8 @@ class Plan:
     """Whether each number is kept within its training range, so that its effect is flat beyond."""
     is_searched: bool = False
     """Whether its features were chosen by looking at the target."""
+    learnt_factors: tuple[float, ...] = ()
+    """Each feature's penalty factor, if a search learnt them. Those of the options multiply it."""
 
     @cached_property
     def table_columns(self) -> list[Column]:

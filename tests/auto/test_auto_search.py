@@ -63,7 +63,7 @@ def test_the_model_is_optimal_by_its_raw_rows(write):
         x = pd.DataFrame([scorer.terms(steps, row) for row in csv.DictReader(file)]).astype(float)
     coef = pd.Series(model["coefficients"])[x.columns]
     residuals = table.y - model["intercept"] - x @ coef
-    factors = np.array([1.5 if term["kind"] == "product" else 1 for term in steps["terms"]])
+    factors = np.array(steps["learnt_factors"])
     pull = (x.T @ residuals / len(x) / x.std(ddof=0) / factors / model["alpha"]).dropna()
     assert abs(residuals.mean()) < 1e-9 and pull.abs().max() < 1 + 1e-6
     np.testing.assert_allclose(pull[coef != 0], np.sign(coef[coef != 0]), atol=1e-6)
@@ -138,7 +138,7 @@ def test_many_columns_are_screened():
     stages = run.to_dict()["stages"]
     assert stages["lines"]["score"] == pytest.approx(stages["plain"]["score"], rel=0.05)
     assert set(run.importance.column[:4]) == {"x7", "x3", "x500", "x3*x500"}
-    assert len(run.features) < 1000 and "x999_s3" in run.features
+    assert len(set(table) & set(run.features)) < 500 and "x999_s3" in run.features
 
 
 def test_screened_levels_are_chosen_in_each_fold_and_can_be_saved():

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from regpath.arrays import Array
-from regpath.fitting.penalty_builder import PRODUCT_FACTOR
 from regpath.prepare.column import Ramp, ramp_values
 
 # Knots follow the rows, as a ramp over a few would fit their noise. A pair has fewer, and only a
@@ -23,6 +22,8 @@ _CURVE_HINGES, _PAIR_HINGES = 16, 4
 # Neighbouring ramps are nearly the same. Of the best, a round takes a few that differ.
 _EXAMINED, _TAKEN_BY_CURVE, _TAKEN_BY_PAIR, _TOO_ALIKE = 150, 48, 12, 0.97
 _CONSTANT = 1e-6
+# What a product pays beside any other feature, as there are so many to choose from.
+_PRODUCT_FACTOR = 1.5
 # Standardised, a product that no training row really reaches would be huge in a new row.
 _LEAST_SUM_OF_SQUARES = 0.5
 
@@ -44,6 +45,10 @@ Candidate = int | tuple[Side, ...]
 """A feature of the plan that the search starts from, or else a ramp or a product of two sides."""
 
 
+def is_product(candidate: Candidate) -> bool:
+    return not isinstance(candidate, int) and len(candidate) == 2
+
+
 class Proposal(NamedTuple):
     strength: float
     """The l1 below which it would enter the model."""
@@ -58,6 +63,10 @@ def quantile_knots(x: Array, intervals: int) -> Array:
     if len(distinct := np.unique(ordered)) <= intervals + 1:
         return distinct
     return np.unique(ordered[np.linspace(0, len(x) - 1, intervals + 1).round().astype(int)])
+
+
+def curve_intervals(n_rows: int) -> int:
+    return int(np.clip(n_rows // _ROWS_BY_KNOT, _FEWEST_KNOTS, _MOST_KNOTS))
 
 
 def _bins(x: Array, most: int) -> tuple[Array, Array]:
@@ -113,9 +122,8 @@ class CurveCandidates:
     """The ramps of one number."""
 
     def __init__(self, column: int, x: Array, shares: Array, factor: float) -> None:
-        intervals = int(np.clip(len(x) // _ROWS_BY_KNOT, _FEWEST_KNOTS, _MOST_KNOTS))
         self._column, self._factor = column, factor
-        self._ramps = _ramps(quantile_knots(x, intervals), _CURVE_HINGES)[1:]
+        self._ramps = _ramps(quantile_knots(x, curve_intervals(len(x))), _CURVE_HINGES)[1:]
         self._bins, means = _bins(x, _CURVE_BINS)
         weights = np.bincount(self._bins, shares, len(means))
         values = ramp_values(self._ramps, means)
@@ -177,7 +185,7 @@ class PairCandidates:
     """The products of one pair of columns."""
 
     def __init__(self, first: Sides, second: Sides, shares: Array, factor: float) -> None:
-        self._first, self._second, self._factor = first, second, factor * PRODUCT_FACTOR
+        self._first, self._second, self._factor = first, second, factor * _PRODUCT_FACTOR
         self._cells = first.bins * second.values.shape[1] + second.bins
         a, b, weights = first.values, second.values, self._by_cell(shares)
         variances = a**2 @ weights @ b.T**2 - (a @ weights @ b.T) ** 2

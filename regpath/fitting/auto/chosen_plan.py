@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from regpath.fitting.auto.candidates import Candidate, Side
+from regpath.fitting.auto.relevance import UNRELATED_FACTOR
 from regpath.prepare.column import Column, Factor, Ramp
 from regpath.prepare.plan import Plan
 
@@ -46,6 +47,41 @@ def plan_with(
     ]
     products.sort(key=lambda both: (both[0].column, both[1].column, both))
     return replace(plan, chosen_products=tuple(products))
+
+
+def with_factors(
+    base: Plan,
+    plan: Plan,
+    factors: Mapping[Candidate, float],
+    spans: Mapping[int, tuple[float, float]],
+) -> Plan:
+    """Gives the features of `plan_with` the penalty factors of their candidates."""
+    first_product = plan.n_features - len(plan.chosen_products)
+    products = {both: first_product + k for k, both in enumerate(plan.chosen_products)}
+    learnt = [UNRELATED_FACTOR] * plan.n_features
+    for candidate, factor in factors.items():
+        if isinstance(candidate, int):
+            at = _moved(base, plan, candidate)
+        elif len(candidate) == 1:
+            at = plan.starts[candidate[0].column] + _factor(plan, candidate[0], spans).feature
+        else:
+            at = products[_factor(plan, candidate[0], spans), _factor(plan, candidate[1], spans)]
+        learnt[at] = factor
+    return replace(plan, learnt_factors=tuple(learnt))
+
+
+def _moved(base: Plan, plan: Plan, feature: int) -> int:
+    """The position in `plan` of a feature of `base`."""
+    if feature >= base.starts[-1]:
+        return int(feature - base.starts[-1] + plan.starts[-1])
+    i = int(base.groups[feature])
+    if feature not in base.factors(i):
+        # A flag comes after the ramps.
+        return int(plan.starts[i + 1]) - 1
+    place = int(feature - base.starts[i])
+    if not base.columns[i].is_numeric:
+        place = plan.coded_levels(plan.columns[i]).index(base.coded_levels(base.columns[i])[place])
+    return int(plan.starts[i]) + place
 
 
 def _sides(

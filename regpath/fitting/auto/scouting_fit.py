@@ -12,6 +12,7 @@ import numpy as np
 from regpath.arrays import TINY, Array
 from regpath.data.sample import Sample
 from regpath.families.family import Family
+from regpath.fitting.auto.relevance import WorkingResponse
 from regpath.solve.datafits.least_squares import GramLeastSquares
 from regpath.solve.designs.dense import DenseDesign
 from regpath.solve.penalties.bounds import Bounds
@@ -39,6 +40,7 @@ class ScoutingFit:
         no_features = DenseDesign(np.zeros((1, len(sample))))
         null = family.formulate(no_features, sample.target, weights, sample.offset, True)
         offset = np.zeros(len(sample)) if sample.offset is None else sample.offset
+        self._offset = offset
         self._move_to(null.null_intercept[:, None] + offset)
         self._values = np.empty((0, len(sample)), np.float32)
         self._factors, self._signs = np.empty(0), np.empty((2, 0))
@@ -79,6 +81,25 @@ class ScoutingFit:
         """The standard deviation of the gradient of a feature that explains nothing."""
         freedom = 1 - np.count_nonzero(self.coefs) / len(self.coefs) / self._n_cases
         return float((self._slopes**2 @ self._spread).mean() ** 0.5 / max(freedom, _LEAST_FREEDOM))
+
+    def working_response(self) -> WorkingResponse:
+        """The least squares that stands for the loss around this fit. The outputs share weights."""
+        curvatures = self._curvatures.mean(axis=0) + _LEAST_CURVATURE * self.curvature
+        fitted = (self._eta - self._offset) * curvatures * self.shares
+        weights = curvatures * self.shares / (curvatures @ self.shares)
+        fitted -= fitted.sum(axis=1, keepdims=True) * weights
+        fitted, residuals = (each / (self.noise + TINY) for each in (fitted, self.residuals))
+        explained = (fitted * (fitted - 2 * residuals)) @ (1 / (weights + TINY))
+        return WorkingResponse(weights, fitted - residuals, float(explained.mean()))
+
+    @property
+    def curvature(self) -> float:
+        """The mean second derivative of the loss."""
+        return float((self._curvatures @ self.shares).mean()) or 1.0
+
+    def values(self, is_wanted: Array) -> Array:
+        """A copy of some features' standardised values."""
+        return self._values[is_wanted]
 
     def replace_features(
         self, is_kept: Array, values: Array, factors: Sequence[float], signs: Array

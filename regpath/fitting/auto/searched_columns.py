@@ -30,6 +30,8 @@ class SearchedColumns:
         varies = deviations > CONSTANT_SPREAD * np.abs(origin + offset)
         self.design = design.scaled_features(varies / np.where(varies, deviations, 1), True)
         """The plan's own features, standardised."""
+        self.deviations = varies * deviations
+        """Their standard deviations before that, with 0 for one that is constant."""
         self._sides: dict[int, Sides] = {}
         self._given_pairs = set(plan.given_pairs)
 

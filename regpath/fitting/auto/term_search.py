@@ -2,7 +2,8 @@
 
 Each stage walks down a lasso path over all its candidates, down to where their gradients are noise.
 It writes out only those that want to enter, as in grafting (Perkins, Lacker and Theiler, 2003). The
-features that were in the model anywhere on that path make the stage's plan.
+features that were in the model anywhere on that path make the stage's plan. Curves and pairs then
+get an even basis beside those, and each feature a penalty factor by the relevance of its term.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regpath.arrays import Array
+from regpath.arrays import TINY, Array
 from regpath.data.rows import HeldRows
 from regpath.fitting.auto.candidates import (
     Candidate,
@@ -19,7 +20,9 @@ from regpath.fitting.auto.candidates import (
     PairCandidates,
     Proposal,
 )
-from regpath.fitting.auto.chosen_plan import plan_with
+from regpath.fitting.auto.chosen_plan import plan_with, with_factors
+from regpath.fitting.auto.even_basis import even_basis
+from regpath.fitting.auto.relevance import Pilot, learnt_factors
 from regpath.fitting.auto.scouting_fit import ScoutingFit
 from regpath.fitting.auto.screening import column_evidence, pair_evidence
 from regpath.fitting.auto.searched_columns import SearchedColumns
@@ -41,6 +44,8 @@ _MOST_CURVES, _MOST_PAIRED_COLUMNS = 150, 32
 _MOST_PAIRS, _PAIRS_BY_ROUND, _LEAST_EVIDENCE = 48, 16, 1.0
 # A walk ends at this share of the gradients' noise. Ramps overlap so much that it is below 1.
 _DEPTH = 0.2
+# The pilot stops at this share. Any column is as important as one just too slight to enter it.
+_PILOT_DEPTH, _LEAST_IMPORTANCE = 0.7, 3
 _STEP, _PAIRS_START_ABOVE, _SMALLEST_SPAN = 2.0, 64, 1e-5
 _FEWEST_ADDED, _FULL = 60, 0.8
 _LEAST_FACTOR = 1e-3
@@ -83,25 +88,38 @@ class TermSearch:
         self._walk(self._largest_l1())
         yield self._found() if self._is_screened else Found(self._plan, self._span())
         free, values = self._screened(self._free_columns()), self._columns.values
+        numbers = [i for i in free if self._plan.columns[i].is_numeric]
+        curved = [i for i in numbers if len(np.unique(values[i])) > 2]
         self._curves = [
-            CurveCandidates(i, values[i], self._fit.shares, self._column_factors[i])
-            for i in free
-            if self._plan.columns[i].is_numeric and len(np.unique(values[i])) > 2
+            CurveCandidates(i, values[i], self._fit.shares, self._column_factors[i]) for i in curved
         ]
         self._fit, self._candidates, self._has_entered = start, [], np.empty(0, bool)
         l1 = self._walk(self._largest_l1())
-        yield self._found()
+        yield self._weighed(curved, [])
         pairable = [i for i in free if not self._bounds.is_bounded[self._plan.features_of(i)].any()]
         # The pairs explain some of what the curves were bent for.
         self._has_entered[:] = False
         self._walk(min(l1 * _PAIRS_START_ABOVE, max(self._top, l1 * 16)), pairable)
-        yield self._found()
+        yield self._weighed(curved, _strongest(pairable, self._pilot.importance))
 
     def _found(self) -> Found:
         chosen = list(compress(self._candidates, self._has_entered))
         return Found(
             plan_with(self._plan, chosen, self._columns.spans, self._is_screened), self._span()
         )
+
+    def _weighed(self, curved: list[int], paired: list[int]) -> Found:
+        """The features found and an even basis, with their learnt penalty factors."""
+        base, columns, has_entered = self._plan, self._columns, self._has_entered
+        if not has_entered.any():
+            return self._found()
+        even = even_basis(columns, curved, paired, self._pilot.importance, self._most)
+        found = list(compress(self._candidates, has_entered))
+        factors = learnt_factors(even, found, self._fit.values(has_entered), self._pilot)
+        plan = plan_with(base, list(factors), columns.spans, self._is_screened)
+        # The first feature to enter is among the cheapest, so the path starts that much higher.
+        span = self._span() * min(factors.values())
+        return Found(with_factors(base, plan, factors, columns.spans), span)
 
     def _span(self) -> float:
         noise = _DEPTH * self._fit.noise / self._rows_over_searched**0.5
@@ -145,7 +163,7 @@ class TermSearch:
 
     def _walk(self, l1: float, pairable: list[int] | None = None) -> float:
         """Halves l1 until the end, where one more round catches up. Gives the last l1."""
-        is_last = not self._top
+        is_last, self._pilot = not self._top, self._as_pilot()
         while not is_last:
             end = max(_DEPTH * self._fit.noise, _SMALLEST_SPAN * self._top)
             is_last = l1 / _STEP <= 1.1 * end or self._fit.is_active.sum() > _FULL * self._most
@@ -153,7 +171,14 @@ class TermSearch:
             for _ in range(1 + is_last):
                 self._admit_pairs(pairable or [])
                 self._grow(l1)
+            if l1 >= _PILOT_DEPTH * self._fit.noise:
+                self._pilot = self._as_pilot()
         return l1
+
+    def _as_pilot(self) -> Pilot:
+        fit = self._fit
+        z_scores = self._sizes() * fit.curvature / (fit.noise + TINY)
+        return Pilot(fit.working_response(), z_scores**2 + _LEAST_IMPORTANCE)
 
     def _proposals(self, l1: float) -> Iterator[Proposal]:
         residuals = self._fit.residuals
@@ -193,8 +218,7 @@ class TermSearch:
         room = min(_MOST_PAIRS - len(self._pairs), _PAIRS_BY_ROUND)
         if len(pairable) < 2 or not room:
             return
-        strongest = np.argsort(-self._sizes()[pairable], kind="stable")[:_MOST_PAIRED_COLUMNS]
-        columns = sorted(pairable[k] for k in strongest)
+        columns = _strongest(pairable, self._sizes())
         evidence = pair_evidence(self._columns.coarse(columns), fit.residuals, fit.variances)
         wanted = [
             (-evidence[j, k], a, b)
@@ -206,6 +230,11 @@ class TermSearch:
             factor = self._column_factors[a] * self._column_factors[b]
             first, second = self._columns.sides(a), self._columns.sides(b)
             self._pairs[a, b] = PairCandidates(first, second, fit.shares, factor)
+
+
+def _strongest(pairable: list[int], sizes: Array) -> list[int]:
+    """The columns among which pairs are sought."""
+    return sorted(sorted(pairable, key=lambda i: -sizes[i])[:_MOST_PAIRED_COLUMNS])
 
 
 def _most_features(builder: ProblemBuilder, n_rows: int) -> int:
