@@ -83,7 +83,7 @@ def _least_values(
 ) -> list[Array]:
     rows, found = row_filter(table, chunk).train, []
     for column in columns:
-        values = Plan((column,), "onehot", 1, False, False).inputs(table, rows).numbers[0]
+        values = Plan((column,), "onehot", 1, False, False).reader.inputs(table, rows).numbers[0]
         found.append(np.unique(values[~np.isnan(values)])[:most].copy())
     return found
 

@@ -103,7 +103,7 @@ class SampleReader:
         return complete_column(table, self.weights, rows, "weight") * self.weight_scale
 
     def sample(self, table: Table, rows: Array, first_row: int, first_rank: int) -> Sample:
-        inputs, weights, offset, fold_codes = self.plan.inputs(table, rows), None, None, None
+        inputs, weights, offset, fold_codes = self.plan.reader.inputs(table, rows), None, None, None
         if self.weights:
             weights = self.row_weights(table, rows)
         if self.offset:
@@ -120,5 +120,5 @@ class SampleReader:
             first_row + rows,
             first_rank + np.arange(len(rows)),
             fold_codes,
-            self.plan.unseen_levels(table, rows, inputs.codes),
+            self.plan.reader.unseen_levels(table, rows, inputs.codes),
         )

@@ -7,7 +7,8 @@ import numpy as np
 from regpath.arrays import Array
 from regpath.errors import RegpathError
 from regpath.names import Matcher
-from regpath.prepare.plan import FeatureMatcher, Plan
+from regpath.prepare.feature_matcher import FeatureMatcher
+from regpath.prepare.plan import Plan
 from regpath.settings.options import ModelOptions
 from regpath.solve.params import ParamLayout
 from regpath.solve.penalties.bounds import Bounds

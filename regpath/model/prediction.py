@@ -72,8 +72,10 @@ def _predict_chunk(model: FittedModel, table: Table, chunk: int) -> _Predicted:
     for start in range(0, len(table), size):
         rows = np.arange(start, min(start + size, len(table)))
         written = rows < len(table) - table.trailing_bare
-        inputs = plan.inputs(table, rows)
-        predicted.unseen.update(plan.unseen_levels(table, rows[written], inputs.codes[:, written]))
+        inputs = plan.reader.inputs(table, rows)
+        predicted.unseen.update(
+            plan.reader.unseen_levels(table, rows[written], inputs.codes[:, written])
+        )
         offset = model.offset.values(table, rows) if model.offset else None
         if explainer:
             parts[:, rows] = explainer.part_values(inputs, offset)

@@ -1,7 +1,7 @@
 """The fixed part of a preparation: which features each column gives, and how to build them."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,13 +12,12 @@ import numpy as np
 from regpath.arrays import Array
 from regpath.errors import RegpathError
 from regpath.frozen import frozen
-from regpath.names import Matcher, made_unique
-from regpath.prepare import cell_values, date_columns
-from regpath.prepare.column import UNSEEN, Column, Inputs, Part, Product, ramp_values
-from regpath.prepare.derived_columns import derived_values
+from regpath.names import made_unique
+from regpath.prepare import cell_values
+from regpath.prepare.column import UNSEEN, Column, Inputs, Product, ramp_values
 from regpath.prepare.feature_names import FeatureName, names_of_category, names_of_number
-from regpath.read.table import MISSING, Table
-from regpath.read.values import SparseValues, Values, as_array
+from regpath.prepare.input_reader import InputReader
+from regpath.read.values import as_array
 from regpath.wording import option
 
 
@@ -33,7 +32,7 @@ class Plan:
     fills_categories: bool
     """Whether a gap in a category takes the mode, rather than being a level."""
     unread: frozenset[str] = frozenset()
-    """Columns that `inputs` does not look at, and gives as gaps, or if sparse as zeros."""
+    """Columns that the `reader` does not look at, and gives as gaps, or if sparse as zeros."""
     has_outputs: bool = False
     """Whether files have a column `output`, whose name no feature can then take."""
     interact: tuple[tuple[str, str], ...] = ()
@@ -391,88 +390,8 @@ class Plan:
         return not (raised or multiplied or self.splined or self.is_searched)
 
     @cached_property
-    def _plain_numbers(self) -> dict[int, str]:
-        """The columns that are read as they are, by their row in `Inputs`."""
-        numeric = enumerate(self.columns[i] for i in self.numeric)
-        return {
-            k: c.name
-            for k, c in numeric
-            if c.kind == "number" and not c.part and c.name not in self.unread
-        }
-
-    @cached_property
-    def _derived(self) -> dict[str, dict[int, Part]]:
-        """By their source, the derived columns that are read, each by its row in `Inputs`."""
-        found: dict[str, dict[int, Part]] = defaultdict(dict)
-        for k, i in enumerate(self.numeric):
-            if (part := self.columns[i].part) and part.source not in self.unread:
-                found[part.source][k] = part
-        return found
-
-    @cached_property
-    def _special_numbers(self) -> list[tuple[int, Column]]:
-        numeric = enumerate(self.columns[i] for i in self.numeric)
-        return [
-            (k, c)
-            for k, c in numeric
-            if (c.transform or c.kind == "date") and c.name not in self.unread
-        ]
-
-    def inputs(self, table: Table, rows: Array) -> Inputs:
-        """Reads the columns in these rows as numbers and level codes, with their gaps."""
-        columns, plain = self.columns, self._plain_numbers
-        positions = np.fromiter(map(table.positions.__getitem__, plain.values()), int)
-        numbers = cell_values.numbers(table, positions, rows)
-        if not self.keeps_sparse:
-            numbers = as_array(numbers)
-        if len(plain) < len(self.numeric):
-            numbers = self._among_unread(numbers)
-        for k, column in self._special_numbers:
-            if column.kind == "date":
-                numbers[k] = date_columns.days(table, column, rows)
-            if column.transform:
-                numbers[k] = cell_values.transformed(
-                    numbers[k], column.transform, column.name, table, rows
-                )
-        for name, parts in self._derived.items():
-            source = columns[self._places[name]]
-            for k, values in zip(parts, derived_values(source, [*parts.values()], table, rows)):
-                numbers[k] = values
-        codes = np.empty((len(self.categories), len(rows)), np.int32)
-        for k, column in enumerate(columns[i] for i in self.categories):
-            if column.name in self.unread:
-                codes[k] = MISSING
-                continue
-            codes[k] = cell_values.level_codes(
-                table, column.name, rows, column.levels, UNSEEN, column.matching
-            )
-            if column.missing_level or not self.fills_categories:
-                codes[k, codes[k] == MISSING] = (
-                    len(column.levels) if column.missing_level else UNSEEN
-                )
-        return Inputs(numbers, codes)
-
-    def _among_unread(self, read: Values) -> Values:
-        places = np.fromiter(self._plain_numbers, int)
-        if isinstance(read, SparseValues):
-            return read.spread(places, len(self.numeric))
-        numbers = np.full((len(self.numeric), read.shape[1]), np.nan)
-        numbers[places] = read
-        return numbers
-
-    def unseen_levels(
-        self, table: Table, rows: Array, by_column: Array
-    ) -> Counter[tuple[str, str]]:
-        """Counts the rows of each unseen (column, level), from the codes of `inputs`."""
-        found: Counter[tuple[str, str]] = Counter()
-        for codes, column in zip(by_column, (self.columns[i] for i in self.categories)):
-            if column.name in self.unread:
-                continue
-            labels = table.labels[table.positions[column.name]]
-            found.update(
-                (column.name, labels.cell(row) or "missing") for row in rows[codes == UNSEEN]
-            )
-        return found
+    def reader(self) -> InputReader:
+        return InputReader(self.columns, self.unread, self.keeps_sparse, self.fills_categories)
 
     def feature_values(self, filled: Inputs, spare: int = 0) -> Array:
         """Builds the design, as (features + spare, rows). The spare are zeros for the caller."""
@@ -541,26 +460,3 @@ class Plan:
                 f"The feature '{self.features[worst]}' exceeds {cell_values.LARGEST_VALUE:g}, "
                 f"which is too large to compute with. {remedy}, or use larger units."
             )
-
-
-class FeatureMatcher(Matcher):
-    """Finds the features that a name in an option stands for.
-
-    A column stands for its own features, without products or a flag.
-    """
-
-    def __init__(self, plan: Plan, kind: str) -> None:
-        by_column: dict[str, list[int]] = defaultdict(list)
-        for i, column in enumerate(plan.columns):
-            by_column[column.source] += plan.factors(i)
-        self._features = {name: [i] for i, name in enumerate(plan.features)} | by_column
-        if any(column.is_idle or column.coded is not None for column in plan.columns):
-            # A name stays valid when its feature is screened out.
-            whole = tuple(replace(column, is_idle=False, coded=None) for column in plan.columns)
-            for name in replace(plan, columns=whole, chosen_products=()).features:
-                self._features.setdefault(name, [])
-        super().__init__(list(self._features), kind)
-
-    def features(self, pattern: str, named_by: str) -> list[int]:
-        names = (self.known[at] for at in self.expand(pattern, named_by))
-        return sorted({feature for name in names for feature in self._features[name]})

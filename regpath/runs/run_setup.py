@@ -18,7 +18,8 @@ from regpath.frozen import frozen
 from regpath.names import Matcher, clean
 from regpath.notes import Progress
 from regpath.parallel import single_blas_thread
-from regpath.prepare.plan import FeatureMatcher, Plan
+from regpath.prepare.feature_matcher import FeatureMatcher
+from regpath.prepare.plan import Plan
 from regpath.read.source import Opened
 from regpath.runs.option_rules import check_model, note_idle_options
 from regpath.runs.outcome import Outcome, Run

@@ -24,7 +24,7 @@ from regpath.settings.command import Settings
 
 
 def _ranges(plan: Plan, row_filter: RowFilter, table: Table, chunk: int) -> tuple[Array, Array]:
-    return column_ranges(plan.inputs(table, row_filter(table, chunk).train).numbers)
+    return column_ranges(plan.reader.inputs(table, row_filter(table, chunk).train).numbers)
 
 
 def inspect(settings: Settings, progress: Progress) -> Outcome:

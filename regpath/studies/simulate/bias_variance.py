@@ -103,7 +103,7 @@ class _Experiment:
 
     def errors(self, predictor: Predictor) -> Array:
         """A path's errors against the truth, as (alphas, test rows)."""
-        inputs = predictor.plan.inputs(self.test.table, self.test.rows)
+        inputs = predictor.plan.reader.inputs(self.test.table, self.test.rows)
         return predictor.eta(inputs, None)[:, 0] - self.truth.test
 
 

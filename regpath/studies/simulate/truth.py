@@ -47,8 +47,8 @@ class _TrueModel(NamedTuple):
         """Its predictions for some of a source's rows, whichever columns the fits use."""
         plan = self.predictor.plan
         source.keep_text(plan.text_columns)
-        inputs = plan.inputs(source.table, rows.rows)
-        unseen = plan.unseen_levels(source.table, rows.rows, inputs.codes)
+        inputs = plan.reader.inputs(source.table, rows.rows)
+        unseen = plan.reader.unseen_levels(source.table, rows.rows, inputs.codes)
         if unseen:
             message = notices.unseen_levels(unseen, source.label, plan)
             notes.notice("unseen_level", f"For the truth: {message}")
