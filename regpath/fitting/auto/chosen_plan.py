@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from regpath.fitting.auto.candidates import Candidate, Side
-from regpath.fitting.auto.relevance import UNRELATED_FACTOR
+from regpath.fitting.auto.relevance import DEAREST
 from regpath.prepare.column import Column, Factor, Ramp
 from regpath.prepare.plan import Plan
 
@@ -49,7 +49,7 @@ def plan_with(
     return replace(plan, chosen_products=tuple(products))
 
 
-def with_factors(
+def with_penalty_factors(
     base: Plan,
     plan: Plan,
     factors: Mapping[Candidate, float],
@@ -58,7 +58,7 @@ def with_factors(
     """Gives the features of `plan_with` the penalty factors of their candidates."""
     first_product = plan.n_features - len(plan.chosen_products)
     products = {both: first_product + k for k, both in enumerate(plan.chosen_products)}
-    learnt = [UNRELATED_FACTOR] * plan.n_features
+    learnt = [DEAREST] * plan.n_features
     for candidate, factor in factors.items():
         if isinstance(candidate, int):
             at = _moved(base, plan, candidate)

@@ -1,6 +1,6 @@
 """Learns each feature's penalty factor, from how much its term matters.
 
-A term's prior variance is estimated by automatic relevance determination (MacKay, 1992), in a
+A block's prior variance is estimated by automatic relevance determination (MacKay, 1992), in a
 quadratic approximation of the loss. Coefficients are in units of the standard error that each would
 have alone, so a variance is a ratio of signal to noise.
 """
@@ -15,19 +15,23 @@ from regpath.fitting.auto.candidates import Candidate, is_product
 from regpath.fitting.auto.even_basis import EvenBasis
 
 _ROUNDS = 4
-# A term's variance is drawn to what its kind and its columns' importance lead one to expect, as if
-# by so many more degrees of freedom. The kind alone would let one strong line free all the others.
+# A block's variance is drawn to what its kind and its columns' importance lead one to expect, as
+# if by so many more degrees of freedom. By kind alone, one strong line would free all the others.
 _PRIOR_DF = 1.0
 # A pair's variance starts at this share of a curve's.
 _FIRST_PAIR_SHARE = 0.01
 # It outweighs the rounding of single precision.
 _RIDGE = 1e-4
+# No variance falls to 0, from which it could not come back.
+_LEAST_VARIANCE = 1e-4
 # With these scales, the best alpha is about the gradients' noise for both kinds of feature.
-_EVEN_SCALE, _FOUND_SCALE, _FOUND_PRODUCT = 0.85, 3**0.5, 1.3
-_LEAST_FACTOR, _MOST_EVEN_FACTOR = 0.15, 3.0
-"""No feature is nearly free, as the variances are only estimates. A dear one would never enter."""
-UNRELATED_FACTOR = _FOUND_SCALE
-"""That of a feature of which the even basis explains nothing."""
+_EVEN_SCALE, _FOUND_SCALE = 0.85, 3**0.5
+# A found product pays more, as it was the best of so many.
+_FOUND_PRODUCT = 1.3
+# No feature is nearly free, as the variances are only estimates.
+_CHEAPEST = 0.15
+DEAREST = 3.0
+"""The factor of a feature that neither the search nor its term's relevance speaks for."""
 
 
 class WorkingResponse(NamedTuple):
@@ -46,7 +50,7 @@ class Pilot(NamedTuple):
 
     response: WorkingResponse
     importance: Array
-    """By column, about the square of its z-score. None is 0."""
+    """By column, about the square of its z-score. All are positive."""
 
 
 def learnt_factors(
@@ -54,7 +58,7 @@ def learnt_factors(
 ) -> dict[Candidate, float]:
     """The factors of the features that a search `found`, and of the even ones that could enter.
 
-    An even feature's is the inverse of its prior standard deviation. A found one's is the size of
+    An even feature's is inverse to its prior standard deviation. A found one's follows the size of
     what the even ones leave of it, so that the lasso judges it by what it adds to them.
     It overwrites the values of both.
     """
@@ -66,9 +70,9 @@ def learnt_factors(
         for each, size in zip(found, np.sqrt(left).tolist())
     }
     for each, factor in zip(even.candidates, (_EVEN_SCALE / np.sqrt(variances)).tolist()):
-        if factor < factors.get(each, _MOST_EVEN_FACTOR):
+        if factor < factors.get(each, DEAREST):
             factors[each] = factor
-    return {each: max(factor, _LEAST_FACTOR) for each, factor in factors.items()}
+    return {each: max(factor, _CHEAPEST) for each, factor in factors.items()}
 
 
 def _moments(even: Array, found: Array, response: WorkingResponse) -> tuple[Array, Array, Array]:
@@ -101,26 +105,26 @@ def _prior_variances(even: EvenBasis, gram: Array, z_scores: Array, pilot: Pilot
     from regpath.solve.linalg.cholesky import cholesky
 
     importance, n_rows = pilot.importance, even.values.shape[1]
-    places = {term: k for k, term in enumerate(dict.fromkeys(even.terms))}
-    term_of, shares = np.array([places[term] for term in even.terms]), even.shares
-    kind_of = np.unique([term.kind for term in places], return_inverse=True)[1]
-    is_pair = np.array([len(term.columns) > 1 for term in places])
-    expected = np.array([importance[[*t.columns]].prod() ** (1 / len(t.columns)) for t in places])
+    places = {block: k for k, block in enumerate(dict.fromkeys(even.blocks))}
+    block_of, shares = np.array([places[block] for block in even.blocks]), even.shares
+    kind_of = np.unique([block.kind for block in places], return_inverse=True)[1]
+    is_pair = np.array([len(block.columns) > 1 for block in places])
+    expected = np.array([importance[[*b.columns]].prod() ** (1 / len(b.columns)) for b in places])
     expected /= (np.bincount(kind_of, expected) / np.bincount(kind_of))[kind_of]
-    n_columns = len({column for term in places for column in term.columns})
-    of_term = expected * np.where(is_pair, _FIRST_PAIR_SHARE, 1) * n_rows / n_columns
+    n_columns = len({column for block in places for column in block.columns})
+    of_block = expected * np.where(is_pair, _FIRST_PAIR_SHARE, 1) * n_rows / n_columns
     for _ in range(_ROUNDS):
-        deviations = np.sqrt(of_term[term_of] * shares)
+        deviations = np.sqrt(of_block[block_of] * shares)
         inverse = dtrtri(cholesky(gram * np.outer(deviations, deviations) + np.eye(len(gram))))[0]
-        # The posterior means over the prior deviations, and each one's degrees of freedom.
         halfway = inverse.T @ (deviations[:, None] * z_scores)
         # What the pilot explains and the even basis cannot, such as a spike, is noise to it.
         missed = max(pilot.response.explained - (halfway**2).sum(axis=0).mean(), 0)
+        # The posterior means are in units of the prior deviations.
         means = inverse @ halfway / np.sqrt(1 + missed / n_rows)
-        df = np.bincount(term_of, np.maximum(1 - (inverse**2).sum(axis=1), 0))
-        squares = of_term * np.bincount(term_of, (means**2).mean(axis=1))
+        df = np.bincount(block_of, np.maximum(1 - (inverse**2).sum(axis=1), 0))
+        squares = of_block * np.bincount(block_of, (means**2).mean(axis=1))
         trust = 1 / (df + _PRIOR_DF)
-        pooled_df = np.bincount(kind_of, trust * df) + _RIDGE**2
+        pooled_df = np.bincount(kind_of, trust * df) + _LEAST_VARIANCE**2
         of_kind = np.bincount(kind_of, trust * squares / expected) / pooled_df
-        of_term = trust * (squares + _PRIOR_DF * of_kind[kind_of] * expected) + _RIDGE
-    return of_term[term_of] * shares + _RIDGE**2
+        of_block = trust * (squares + _PRIOR_DF * of_kind[kind_of] * expected) + _LEAST_VARIANCE
+    return of_block[block_of] * shares + _LEAST_VARIANCE**2

@@ -20,7 +20,7 @@ from regpath.fitting.auto.candidates import (
     PairCandidates,
     Proposal,
 )
-from regpath.fitting.auto.chosen_plan import plan_with, with_factors
+from regpath.fitting.auto.chosen_plan import plan_with, with_penalty_factors
 from regpath.fitting.auto.even_basis import even_basis
 from regpath.fitting.auto.relevance import Pilot, learnt_factors
 from regpath.fitting.auto.scouting_fit import ScoutingFit
@@ -44,8 +44,9 @@ _MOST_CURVES, _MOST_PAIRED_COLUMNS = 150, 32
 _MOST_PAIRS, _PAIRS_BY_ROUND, _LEAST_EVIDENCE = 48, 16, 1.0
 # A walk ends at this share of the gradients' noise. Ramps overlap so much that it is below 1.
 _DEPTH = 0.2
-# The pilot stops at this share. Any column is as important as one just too slight to enter it.
-_PILOT_DEPTH, _LEAST_IMPORTANCE = 0.7, 3
+_PILOT_DEPTH = 0.7
+# Added to each column's squared z-score, as one that the pilot left out may still matter a little.
+_BASE_IMPORTANCE = 3
 _STEP, _PAIRS_START_ABOVE, _SMALLEST_SPAN = 2.0, 64, 1e-5
 _FEWEST_ADDED, _FULL = 60, 0.8
 _LEAST_FACTOR = 1e-3
@@ -94,13 +95,13 @@ class TermSearch:
             CurveCandidates(i, values[i], self._fit.shares, self._column_factors[i]) for i in curved
         ]
         self._fit, self._candidates, self._has_entered = start, [], np.empty(0, bool)
-        l1 = self._walk(self._largest_l1())
-        yield self._weighed(curved, [])
+        l1, pilot = self._walk(self._largest_l1())
+        yield self._weighed(pilot, curved, [])
         pairable = [i for i in free if not self._bounds.is_bounded[self._plan.features_of(i)].any()]
         # The pairs explain some of what the curves were bent for.
         self._has_entered[:] = False
-        self._walk(min(l1 * _PAIRS_START_ABOVE, max(self._top, l1 * 16)), pairable)
-        yield self._weighed(curved, _strongest(pairable, self._pilot.importance))
+        _, pilot = self._walk(min(l1 * _PAIRS_START_ABOVE, max(self._top, l1 * 16)), pairable)
+        yield self._weighed(pilot, curved, pairable)
 
     def _found(self) -> Found:
         chosen = list(compress(self._candidates, self._has_entered))
@@ -108,18 +109,19 @@ class TermSearch:
             plan_with(self._plan, chosen, self._columns.spans, self._is_screened), self._span()
         )
 
-    def _weighed(self, curved: list[int], paired: list[int]) -> Found:
+    def _weighed(self, pilot: Pilot | None, curved: list[int], pairable: list[int]) -> Found:
         """The features found and an even basis, with their learnt penalty factors."""
         base, columns, has_entered = self._plan, self._columns, self._has_entered
-        if not has_entered.any():
+        if not (pilot and has_entered.any()):
             return self._found()
-        even = even_basis(columns, curved, paired, self._pilot.importance, self._most)
+        paired = _paired_columns(pairable, pilot.importance)
+        even = even_basis(columns, curved, paired, pilot.importance, self._most)
         found = list(compress(self._candidates, has_entered))
-        factors = learnt_factors(even, found, self._fit.values(has_entered), self._pilot)
+        factors = learnt_factors(even, found, self._fit.values(has_entered), pilot)
         plan = plan_with(base, list(factors), columns.spans, self._is_screened)
         # The first feature to enter is among the cheapest, so the path starts that much higher.
         span = self._span() * min(factors.values())
-        return Found(with_factors(base, plan, factors, columns.spans), span)
+        return Found(with_penalty_factors(base, plan, factors, columns.spans), span)
 
     def _span(self) -> float:
         noise = _DEPTH * self._fit.noise / self._rows_over_searched**0.5
@@ -161,9 +163,14 @@ class TermSearch:
         self._top = float(max(penalised, default=0))
         return self._top
 
-    def _walk(self, l1: float, pairable: list[int] | None = None) -> float:
-        """Halves l1 until the end, where one more round catches up. Gives the last l1."""
-        is_last, self._pilot = not self._top, self._as_pilot()
+    def _walk(self, l1: float, pairable: list[int] | None = None) -> tuple[float, Pilot | None]:
+        """Halves l1 until the end, where one more round catches up. Gives the last l1.
+
+        It also gives the last fit above `_PILOT_DEPTH`, unless there is nothing to explain.
+        """
+        if not self._top:
+            return l1, None
+        is_last, pilot = False, self._as_pilot()
         while not is_last:
             end = max(_DEPTH * self._fit.noise, _SMALLEST_SPAN * self._top)
             is_last = l1 / _STEP <= 1.1 * end or self._fit.is_active.sum() > _FULL * self._most
@@ -172,13 +179,13 @@ class TermSearch:
                 self._admit_pairs(pairable or [])
                 self._grow(l1)
             if l1 >= _PILOT_DEPTH * self._fit.noise:
-                self._pilot = self._as_pilot()
-        return l1
+                pilot = self._as_pilot()
+        return l1, pilot
 
     def _as_pilot(self) -> Pilot:
         fit = self._fit
         z_scores = self._sizes() * fit.curvature / (fit.noise + TINY)
-        return Pilot(fit.working_response(), z_scores**2 + _LEAST_IMPORTANCE)
+        return Pilot(fit.working_response(), z_scores**2 + _BASE_IMPORTANCE)
 
     def _proposals(self, l1: float) -> Iterator[Proposal]:
         residuals = self._fit.residuals
@@ -218,7 +225,7 @@ class TermSearch:
         room = min(_MOST_PAIRS - len(self._pairs), _PAIRS_BY_ROUND)
         if len(pairable) < 2 or not room:
             return
-        columns = _strongest(pairable, self._sizes())
+        columns = _paired_columns(pairable, self._sizes())
         evidence = pair_evidence(self._columns.coarse(columns), fit.residuals, fit.variances)
         wanted = [
             (-evidence[j, k], a, b)
@@ -232,7 +239,7 @@ class TermSearch:
             self._pairs[a, b] = PairCandidates(first, second, fit.shares, factor)
 
 
-def _strongest(pairable: list[int], sizes: Array) -> list[int]:
+def _paired_columns(pairable: list[int], sizes: Array) -> list[int]:
     """The columns among which pairs are sought."""
     return sorted(sorted(pairable, key=lambda i: -sizes[i])[:_MOST_PAIRED_COLUMNS])
 
