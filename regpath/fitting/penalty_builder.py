@@ -31,7 +31,18 @@ def column_factors(model: ModelOptions, plan: Plan) -> Array:
 
 def feature_factors(model: ModelOptions, plan: Plan) -> Array:
     """The factors that the options give to each feature."""
-    return plan.by_feature(column_factors(model, plan))
+    by_column = column_factors(model, plan)
+    factors = plan.by_feature(by_column)
+    if plan.is_searched:
+        ramps = [k for i in plan.numeric for k in plan.ramp_features(i)]
+        found = [*ramps, *range(plan.n_features - len(plan.chosen_products), plan.n_features)]
+        factors[found] = plan.by_feature(searched_factors(by_column))[found]
+    return factors
+
+
+def searched_factors(by_column: Array) -> Array:
+    """The columns' factors for their ramps and products. Cheaper, so many would fit the noise."""
+    return np.maximum(by_column, 1)
 
 
 def penalty_of(model: ModelOptions, plan: Plan, layout: ParamLayout) -> Penalty:

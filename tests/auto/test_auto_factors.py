@@ -89,6 +89,15 @@ def test_a_ridge_is_optimal_with_the_squares_of_the_factors():
     np.testing.assert_allclose(pull, model["alpha"] * factors**2 * coef, rtol=1e-5, atol=1e-7)
 
 
+def test_a_small_factor_frees_a_columns_line_alone():
+    table = orders(500)[["size", "load", "y"]].assign(z=np.random.default_rng(0).normal(size=500))
+    usual, freed = (
+        regpath.cv(table, target="y", auto=True, folds=3, penalty_factor={"z": factor})
+        for factor in (1, 0.01)
+    )
+    assert freed.metrics["cv"]["rmse"] == pytest.approx(usual.metrics["cv"]["rmse"], rel=0.03)
+
+
 def test_no_product_is_there_twice():
     table = pd.DataFrame(np.random.default_rng(0).integers(4, size=(1000, 2)), columns=[*"ab"])
     y = (table.a == 1) * (table.b == 2) * 3 + np.random.default_rng(1).normal(size=1000)

@@ -27,7 +27,12 @@ from regpath.fitting.auto.scouting_fit import ScoutingFit
 from regpath.fitting.auto.screening import column_evidence, pair_evidence
 from regpath.fitting.auto.searched_columns import SearchedColumns
 from regpath.fitting.builder import ProblemBuilder
-from regpath.fitting.penalty_builder import bounds_of, column_factors, feature_factors
+from regpath.fitting.penalty_builder import (
+    bounds_of,
+    column_factors,
+    feature_factors,
+    searched_factors,
+)
 from regpath.prepare.imputer import learn_imputer
 from regpath.prepare.plan import Plan
 
@@ -76,6 +81,7 @@ class TermSearch:
         self._columns = SearchedColumns(plan, imputer.apply(sample.inputs), self._fit.shares)
         self._factors = np.maximum(feature_factors(model, plan), _LEAST_FACTOR)
         self._column_factors, self._bounds = column_factors(model, plan), bounds_of(model, plan)
+        self._searched_factors = searched_factors(self._column_factors)
         self._candidates: list[Candidate] = []
         self._has_entered = np.empty(0, bool)
         self._curves: list[CurveCandidates] = []
@@ -92,7 +98,8 @@ class TermSearch:
         numbers = [i for i in free if self._plan.columns[i].is_numeric]
         curved = [i for i in numbers if len(np.unique(values[i])) > 2]
         self._curves = [
-            CurveCandidates(i, values[i], self._fit.shares, self._column_factors[i]) for i in curved
+            CurveCandidates(i, values[i], self._fit.shares, self._searched_factors[i])
+            for i in curved
         ]
         self._fit, self._candidates, self._has_entered = start, [], np.empty(0, bool)
         l1, pilot = self._walk(self._largest_l1())
@@ -234,7 +241,7 @@ class TermSearch:
             if self._columns.may_pair(a, b)
         ]
         for _, a, b in sorted(wanted)[:room]:
-            factor = self._column_factors[a] * self._column_factors[b]
+            factor = self._searched_factors[a] * self._searched_factors[b]
             first, second = self._columns.sides(a), self._columns.sides(b)
             self._pairs[a, b] = PairCandidates(first, second, fit.shares, factor)
 
