@@ -41,7 +41,8 @@ _GROUPS: dict[str, Callable[[PublicTable], bool]] = {
     "the same without births": lambda t: t.set == "main" and t.name != "births",
     "the 10 of those not tuned on": lambda t: t.set == "main" and t.tuned_on == "no",
     "10 further tables, not tuned on": lambda t: t.set == "further",
-    "all 20 not tuned on": lambda t: t.tuned_on == "no",
+    "20 fresh tables, not tuned on": lambda t: t.set == "fresh",
+    "all 40 not tuned on": lambda t: t.tuned_on == "no",
 }
 
 
@@ -110,8 +111,9 @@ def _summarise(outcomes: list[Outcome], peers: list[str]) -> None:
 
 def _plot(outcomes: list[Outcome], file: Path) -> None:
     """Each model's loss over EBM's. One beyond the axis is drawn at its end, as an arrowhead."""
-    figure = Figure(figsize=(10, 3.7), layout="constrained")
-    panels = figure.subplots(1, 2, sharey=True)
+    figure = Figure(figsize=(11, 3.9), layout="constrained")
+    n_tuned = sum(each.table.tuned_on == "yes" for each in outcomes)
+    panels = figure.subplots(1, 2, sharey=True, width_ratios=[n_tuned, len(outcomes) - n_tuned])
     for axes, tuned_on in zip(panels, ("yes", "no")):
         own = [each for each in outcomes if each.table.tuned_on == tuned_on]
         losses = pd.DataFrame({each.table.name: each.losses for each in own}).T
