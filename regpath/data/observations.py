@@ -11,6 +11,7 @@ import numpy as np
 from regpath.arrays import Array
 from regpath.data.first_pass import FirstPass, RowFilter
 from regpath.data.request import DataRequest
+from regpath.data.rows import chunk_weights, weights_of
 from regpath.errors import refuse_if
 from regpath.notes import Notes
 from regpath.prepare.decide import is_named_identifier
@@ -67,14 +68,15 @@ def with_split_units(
     are_given = not roles.special.keys().isdisjoint({"group_column", "time_column"})
     if are_given or request.splits.splits_by_row or not request.splits_rows:
         return roles
-    if request.columns.weight_kind == "frequency" and _has_counts(source, whole, roles):
-        # The trials of a share belong together.
-        is_share = request.family.has_classes and roles.class_column is None
-        return replace(roles, counts_cases=not is_share)
-    if (columns := request.twin_columns) is None:
-        columns = twin_columns(source, row_filter, whole, roles, key)
-    if columns:
-        notes.notice("identical_rows", "Kept identical rows on one side of every split.")
+    is_counted = request.columns.weight_kind == "frequency" and _has_counts(source, whole, roles)
+    # The trials of a share belong together.
+    counts_cases = is_counted and not (request.family.has_classes and roles.class_column is None)
+    # A search for terms could learn each row by heart, so it asks whether the cases are copies.
+    if (columns := request.twin_columns) is None and (not is_counted or roles.is_auto):
+        columns = twin_columns(source, row_filter, whole, roles, key, counts_cases)
+    if not columns:
+        return replace(roles, counts_cases=counts_cases)
+    notes.notice("identical_rows", "Kept identical rows on one side of every split.")
     return replace(roles, twin_columns=columns)
 
 
@@ -91,24 +93,30 @@ def twin_columns(
     whole: FirstPass,
     roles: Roles,
     key: tuple[str, ...],
+    counts_cases: bool = False,
 ) -> tuple[str, ...]:
-    """Names the columns in which rows are copies, if copies are far commoner than chance."""
+    """Names the columns in which rows are copies, if copies are far commoner than chance.
+
+    If it `counts_cases`, a row stands for as many as its weight says.
+    """
     identifiers = _identifiers(source, whole, roles)
-    if whole.key_counts and not whole.key_counts.n_pairs and identifiers.isdisjoint(key):
+    has_no_ties = whole.key_counts and not whole.key_counts.n_pairs and identifiers.isdisjoint(key)
+    if has_no_ties and not counts_cases:
         return ()
     features = tuple(name for name in roles.candidates if name not in identifiers)
     if not features:
         return ()
     n_rows, width = whole.survey.rows, len(features) + len(roles.required)
     stride = -(-n_rows // np.clip(_SAMPLED_VALUES // width, _FEWEST_SAMPLED, _MOST_SAMPLED))
-    work = partial(_count_alike, row_filter, features, roles.required, stride)
+    work = partial(_count_alike, row_filter, features, roles.required, stride, counts_cases)
     parts = source.map(work, "Checking")
     alike, identical, sampled = next(parts)
     for part in parts:
         alike, identical = alike.merged(part[0]), identical.merged(part[1])
         sampled = np.hstack([sampled, part[2]])
     chances = _tie_chances(sampled)
-    if identical.n_pairs <= _TIMES_CHANCE * n_rows * (n_rows - 1) / 2 * chances.prod():
+    n_cases = weights_of(source, row_filter, "train").sum() if counts_cases else n_rows
+    if identical.n_pairs <= _TIMES_CHANCE * n_cases * (n_cases - 1) / 2 * chances.prod():
         return ()
     agreement = identical.n_pairs / max(alike.n_pairs, identical.n_pairs)
     if alike.n_values < _FEWEST_DISTINCT or _are_replicates(agreement, chances[len(features) :]):
@@ -145,6 +153,7 @@ def _count_alike(
     features: tuple[str, ...],
     targets: tuple[str, ...],
     stride: int,
+    counts_cases: bool,
     table: Table,
     chunk: int,
 ) -> tuple[ValueCounts, ValueCounts, Array]:
@@ -154,7 +163,8 @@ def _count_alike(
     of_rows = of_features * np.uint64(3) + row_hashes(table, targets, rows)
     columns = np.array([table.positions[name] for name in (*features, *targets)])
     sampled = cell_keys(table, columns, rows[table.lines[rows] % stride == 0])
-    return ValueCounts.of(of_features), ValueCounts.of(of_rows), sampled
+    cases = chunk_weights(row_filter, "train", table, chunk) if counts_cases else None
+    return ValueCounts.of(of_features, cases), ValueCounts.of(of_rows, cases), sampled
 
 
 def _tie_chances(keys: Array) -> Array:

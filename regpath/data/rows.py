@@ -144,7 +144,7 @@ def scan_source(
     return source.map(partial(_on_part, row_filter, part, work), "Splitting")
 
 
-def _weights(row_filter: RowFilter, part: str, table: Table, chunk: int) -> Array:
+def chunk_weights(row_filter: RowFilter, part: str, table: Table, chunk: int) -> Array:
     assert row_filter.weights
     filtered = row_filter(table, chunk)
     written = table.values[table.positions[row_filter.weights], getattr(filtered, part)]
@@ -153,7 +153,7 @@ def _weights(row_filter: RowFilter, part: str, table: Table, chunk: int) -> Arra
 
 def weights_of(source: Source, row_filter: RowFilter, part: str) -> Array:
     """Reads the weights of the "train" or "test" rows, in one pass."""
-    return np.concatenate([*source.map(partial(_weights, row_filter, part), "Splitting")])
+    return np.concatenate([*source.map(partial(chunk_weights, row_filter, part), "Splitting")])
 
 
 @frozen

@@ -68,8 +68,13 @@ class ValueCounts(NamedTuple):
     counts: Array
 
     @staticmethod
-    def of(hashes: Array) -> "ValueCounts":
-        counted = np.unique(hashes, return_counts=True)
+    def of(hashes: Array, cases: Array | None = None) -> "ValueCounts":
+        """`cases` says how many times each hash counts."""
+        if cases is None:
+            counted = np.unique(hashes, return_counts=True)
+        else:
+            distinct, places = np.unique(hashes, return_inverse=True)
+            counted = distinct, np.bincount(places, cases).astype(np.int64)
         return ValueCounts(*(each[:_MOST_COUNTED].copy() for each in counted))
 
     def merged(self, other: "ValueCounts") -> "ValueCounts":

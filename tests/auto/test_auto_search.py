@@ -80,6 +80,18 @@ def test_a_held_out_row_has_no_say_in_its_own_prediction():
     assert np.abs(before - after)[table.fold != 0].mean() > 0.1
 
 
+@pytest.mark.parametrize("are_copies", [True, False])
+def test_counted_cases_are_split_unless_they_are_copies(are_copies):
+    table = numbers(200, 3, 0)
+    if not are_copies:
+        table = table.round().clip(-1, 1)
+    table["n"] = np.random.default_rng(1).integers(1, 30, 200)
+    options = {"target": "y", "weights": "n", "weight_kind": "frequency", "family": "gaussian"}
+    run = regpath.cv(table, auto=True, folds=3, **options)
+    assert run.cv_predictions.row.is_unique == are_copies
+    assert not are_copies or run.metrics["cv"]["r2"] < 0.05
+
+
 def test_pure_noise_is_not_explained():
     runs = [regpath.cv(numbers(150, 5, seed), auto=True, jobs=1) for seed in range(16)]
     assert np.mean([run.metrics["cv"]["r2"] for run in runs]) <= 0
@@ -185,7 +197,8 @@ def test_the_users_options_hold():
 
 
 def targets(table):
-    random, eta = np.random.default_rng(0), table.truth / 2
+    # With the seed of the table, the hours would repeat the loads.
+    random, eta = np.random.default_rng(1), table.truth / 2
     mean = np.exp(eta / 2)
     return table.assign(
         sold=(random.random(len(table)) < 1 / (1 + np.exp(-2 * eta))) * 1,
