@@ -183,6 +183,7 @@ class WindowNewton:
         self._step(point := _Point(l1, l2, params), params, gradient)
         return point
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _evaluate(self) -> int | None:
         """Takes one pass, and gives the position of the first point that is not converging."""
         points = self._unsolved()
