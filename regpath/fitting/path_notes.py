@@ -91,7 +91,12 @@ def _note_held(problem: Problem, solutions: Solutions, used: slice, notes: Notes
     if solutions.refitted is not None:
         held |= objective.penalty.bounds.is_reached(solutions.refitted[used]) & (params != 0)
     features = problem.layout.features_of(np.flatnonzero(held.any(axis=0)))
-    if names := [problem.plan.features[i] for i in features]:
+    plan = problem.plan
+    # A monotone curve always has ramps at their bound, and perhaps its line.
+    is_told = ~plan.is_generated & (
+        plan.by_feature(np.array([len(c.ramps) for c in plan.columns])) == 0
+    )
+    if names := [plan.features[i] for i in features if is_told[i]]:
         where = f", at {held.any(axis=1).sum():,} of {len(held):,} alphas" * (len(held) > 1)
         notes.notice(
             "held_at_bound",

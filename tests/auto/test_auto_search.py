@@ -194,6 +194,7 @@ def test_the_users_options_hold():
     assert "load*town_Cork" in run.features and not any("note" in f for f in run.features)
     rising = run.predict(table.iloc[[0] * 50].assign(size=np.linspace(-2, 2, 50))).prediction
     assert rising.diff().min() > -1e-12 and np.ptp(rising) > 1
+    assert "held_at_bound" not in codes(run.notices)
 
 
 def targets(table):
