@@ -41,8 +41,8 @@ _GROUPS: dict[str, Callable[[PublicTable], bool]] = {
     "the same without births": lambda t: t.set == "main" and t.name != "births",
     "the 10 of those not tuned on": lambda t: t.set == "main" and t.tuned_on == "no",
     "10 further tables, not tuned on": lambda t: t.set == "further",
-    "20 fresh tables, not tuned on": lambda t: t.set == "fresh",
-    "all 40 not tuned on": lambda t: t.tuned_on == "no",
+    "19 fresh tables, not tuned on": lambda t: t.set == "fresh",
+    "all 39 not tuned on": lambda t: t.tuned_on == "no",
 }
 
 
