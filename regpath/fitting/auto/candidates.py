@@ -6,7 +6,7 @@ residuals' sums by bin give all their gradients at once.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -45,7 +45,7 @@ Candidate = int | tuple[Side, ...]
 """A feature of the plan that the search starts from, or else a ramp or a product of two sides."""
 
 
-def is_product(candidate: Candidate) -> bool:
+def is_product(candidate: Candidate) -> TypeGuard[tuple[Side, Side]]:
     return not isinstance(candidate, int) and len(candidate) == 2
 
 

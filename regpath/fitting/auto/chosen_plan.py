@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from regpath.fitting.auto.candidates import Candidate, Side
+from regpath.fitting.auto.candidates import Candidate, Side, is_product
 from regpath.fitting.auto.relevance import DEAREST
 from regpath.prepare.column import Column, Factor, Ramp
 from regpath.prepare.plan import Plan
@@ -43,7 +43,7 @@ def plan_with(
     products = [
         (_factor(plan, candidate[0], spans), _factor(plan, candidate[1], spans))
         for candidate in chosen
-        if not isinstance(candidate, int) and len(candidate) == 2
+        if is_product(candidate)
     ]
     products.sort(key=lambda both: (both[0].column, both[1].column, both))
     return replace(plan, chosen_products=tuple(products))
